@@ -1,0 +1,76 @@
+"""Time a step against JAX on one core, and a generation on one and two threads.
+
+python benchmarks/kernel.py        (needs the `bench` extra, and Linux to pin the core)
+"""
+
+import os
+import timeit
+
+CORES = sorted(os.sched_getaffinity(0))
+os.sched_setaffinity(0, CORES[:1])  # before JAX starts its threads
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import jax  # noqa: E402
+import jax_peer  # noqa: E402
+import numpy as np  # noqa: E402
+
+import embryo  # noqa: E402
+from embryo.cellular.incubator import Incubator  # noqa: E402
+from embryo.cellular.objectives import Published  # noqa: E402
+from embryo.cellular.problem import Problem  # noqa: E402
+from embryo.cellular.species import Species  # noqa: E402
+from embryo.settings import Model  # noqa: E402
+from embryo.workers import Workers  # noqa: E402
+
+POPULATION = 18
+
+
+def best_seconds(action):
+    action()  # compiles
+    return min(timeit.repeat(action, number=1, repeat=9))
+
+
+def compare_step(side, states, chemicals, hidden):
+    model = Model(width=side, height=side, states=states, chemicals=chemicals, hidden=hidden)
+    species, steps = Species.of(model), max(256 * 32**2 // side**2, 16)
+    genomes = np.random.default_rng(0).normal(0, 0.3, (POPULATION, species.controller.size))
+    incubator = Incubator(species, np.float32)
+    # The real energy monitor, so that its work counts. Only steps taken are counted.
+    rule = species.monitor.rule(species.cells, np.float32)._replace(max_steps=steps)
+    taken = incubator.grow(genomes, rule).steps.sum()
+    ours = best_seconds(lambda: incubator.grow(genomes, rule)) / taken
+    layers = jax_peer.as_layers(species.controller, genomes)
+    peer = min(
+        best_seconds(lambda run=run: jax.block_until_ready(run(layers)))
+        for run in jax_peer.population_runners(species.controller, side, steps)
+    ) / (POPULATION * steps)
+    name = f"{side}×{side}, s={states}, c={chemicals}, h={hidden}"
+    print(f"| {name} | {ours * 1e6:.2f} | {peer * 1e6:.2f} | {peer / ours:.2f}× |")
+
+
+def compare_threads(side, population):
+    """The same generations on one and two threads: scoring alone, and with CMA-ES's own work."""
+    target = np.indices((side, side))[1] >= side // 2
+    species, scoring, whole = Species.of(Model(width=side, height=side)), [], []
+    genomes = np.random.default_rng(0).normal(0, 0.3, (population, species.controller.size))
+    for threads in 1, 2:
+        objective = Published(
+            Problem(species, target.reshape(1, 1, -1) * 1.0, workers=Workers(threads))
+        )
+        scoring.append(best_seconds(lambda objective=objective: objective(genomes)))
+        settings = {"stages": "direct", "population": population, "generations": 60, "seed": 1}
+        whole.append(
+            min(embryo.optimize(target, threads=threads, **settings).seconds for _ in "ab")
+        )
+    gains = f"{scoring[0] / scoring[1]:.2f}× | {whole[0] / whole[1]:.2f}×"
+    print(f"| {side}×{side}, population {population} | {gains} |")
+
+
+if __name__ == "__main__":
+    print("| one step | embryo, µs | JAX, µs | ratio |\n| --- | --- | --- | --- |")
+    for case in (32, 1, 2, 8), (128, 1, 2, 8), (32, 2, 4, 16), (128, 2, 4, 16), (32, 16, 4, 96):
+        compare_step(*case)
+    os.sched_setaffinity(0, CORES)
+    print("\n| two threads against one | scoring | whole `direct` search |\n| --- | --- | --- |")
+    for case in (32, 18), (32, 100), (64, 18):
+        compare_threads(*case)

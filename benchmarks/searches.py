@@ -1,0 +1,102 @@
+"""Time whole commands over many seeds, and count the solved runs.
+
+python benchmarks/searches.py [PATTERN] [--seeds 16] [--first-seed 1]
+
+--pictures names folders to look in before targets/. --judge names a program that is given the
+run folder and the targets, and prints a verdict in JSON that replaces the run's own.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TARGETS = Path(__file__).parents[1] / "targets"
+PUBLISHED = "--set states=1 --set chemicals=2 --set hidden=8"
+BANDS = ["two-bands-90", "two-bands-45", "two-bands-30"]
+
+# (name, pictures, flags, the seconds within which a solved run counts)
+CASES = [
+    *(
+        (f"cmaes: {p}", [p], f"--search cmaes {PUBLISHED}", 10)
+        for p in [*BANDS, "disc", "swiss-cross"]
+    ),
+    *(
+        (f"cmaes, growing: {p}", [p], f"--search cmaes --set stages=growing {PUBLISHED}", 20)
+        for p in BANDS
+    ),
+]
+
+
+def run_once(paths, flags, seed, judge, patience):
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(sys.executable).with_name("embryo-optim")
+        command = [program, *paths, *flags.split(), "-s", str(seed), "-o", folder]
+        start = time.perf_counter()
+        # A run that overstays is stopped as Ctrl-C would, and does not count as solved in time.
+        process = subprocess.Popen(["timeout", str(patience), *command], stdout=subprocess.DEVNULL)
+        usage = os.wait4(process.pid, 0)[2]
+        seconds = time.perf_counter() - start
+        result = json.loads(Path(folder, "result.json").read_text())
+        if judge:
+            own = [target["error"] for target in result["targets"]]
+            result |= json.loads(subprocess.check_output([sys.executable, judge, folder, *paths]))
+            for error, target in zip(own, result["targets"], strict=True):
+                target["repairs"] = target["repairs_of_5"] >= 4
+                if abs(error - target["error"]) > 1e-5:
+                    print(f"seed {seed}: error {error}, judged {target['error']}", file=sys.stderr)
+    return result | {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024}
+
+
+def row(name, runs, limit):
+    solved = [run for run in runs if run["solved"] and run["seconds"] <= limit]
+    targets = [target for run in runs for target in run["targets"] if target["solved"]]
+
+    def median(value):
+        return statistics.median(map(value, runs))
+
+    cells = [
+        name,
+        f"{len(solved)}/{len(runs)} in {limit} s",
+        f"{median(lambda run: run['seconds']):.1f}",
+        f"{max(run['seconds'] for run in runs):.1f}",
+        f"{median(lambda run: max(t['error'] for t in run['targets'])):.1g}",
+        f"{median(lambda run: min(t['psnr'] for t in run['targets'])):.1f}",
+        f"{sum(target['repairs'] for target in targets)}/{len(targets)}",
+        f"{median(lambda run: run['weights']):.0f}",
+        f"{max(run['megabytes'] for run in runs):.0f}",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("--seeds", type=int, default=16)
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--pictures", type=Path, nargs="*", default=[])
+    parser.add_argument("--judge", type=Path)
+    args = parser.parse_args()
+
+    def find(name):
+        folders = [*args.pictures, TARGETS]
+        return next(path for folder in folders for path in sorted(folder.rglob(f"{name}.*")))
+
+    print("| case | solved | median s | most s | error | dB | repair | weights | MB |")
+    print("| --- " * 9 + "|")
+    for name, pictures, flags, limit in CASES:
+        if re.search(args.pattern, name):
+            paths = [find(picture) for picture in pictures]
+            seeds = range(args.first_seed, args.first_seed + args.seeds)
+            runs = [run_once(paths, flags, seed, args.judge, limit + 2) for seed in seeds]
+            print(row(name, runs, limit), flush=True)
+
+
+if __name__ == "__main__":
+    main()

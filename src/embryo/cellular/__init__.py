@@ -1,0 +1,1 @@
+"""The cellular model: a grid of cells that all run one small network."""

@@ -1,0 +1,98 @@
+"""The way into the development kernels, for one embryo or a whole population."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from embryo.cellular.kernels.development import Rule, develop
+from embryo.cellular.kernels.grid import Grid, new_grid, sense
+from embryo.cellular.kernels.packs import aligned_zeros
+from embryo.cellular.species import Species
+from embryo.workers import Workers
+
+_CELLS_PER_JOB = 1024  # smaller embryos go to a thread several at a time
+
+
+class Growth(NamedTuple):
+    """What came of some genomes. Each array starts with the axes (genome, target)."""
+
+    values: np.ndarray
+    steps: np.ndarray
+    settled: np.ndarray
+
+
+class Incubator:
+    """Working memory for developing a species in one precision."""
+
+    def __init__(
+        self, species: Species, dtype: DTypeLike = np.float64, workers: Workers | None = None
+    ) -> None:
+        self.species, self.dtype, self._workers = species, np.dtype(dtype), workers or Workers()
+        self._rings = species.rings.astype(dtype)
+        self._grids: dict[int, Grid] = {}
+
+    def grow(self, genomes: np.ndarray, rule: Rule, start: np.ndarray | None = None) -> Growth:
+        """Develop every genome under every target's signal, from `start` or the species' own."""
+        species, shape = self.species, (len(genomes), self.species.model.targets)
+        values = np.empty((*shape, *species.start.shape), self.dtype)
+        values[:] = species.start if start is None else start
+        embryos, targets = values.reshape(-1, *species.start.shape), np.indices(shape)[1].ravel()
+        steps, settled = self.develop(self.wire(genomes), embryos, targets, rule)
+        return Growth(values, steps.reshape(shape), settled.reshape(shape))
+
+    def wire(self, genomes: np.ndarray) -> np.ndarray:
+        """The kernels' weights: a row for each genome and target."""
+        assert self.species.network
+        weights = self.species.network.wire(genomes, self.species.signals)
+        return weights.reshape(-1, weights.shape[-1]).astype(self.dtype, order="C")
+
+    def develop(
+        self, weights: np.ndarray, values: np.ndarray, targets: ArrayLike, rule: Rule
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Develop values (embryo, variable, cell) in place; return their steps and settled."""
+        steps, settled = np.empty(len(values), int), np.empty(len(values), bool)
+        per_embryo = weights, values, np.asarray(targets), steps, settled
+        share = max(_CELLS_PER_JOB // self.species.cells, 1)
+
+        def work(worker: int, job: int) -> None:
+            develop(
+                *(array[job * share : (job + 1) * share] for array in per_embryo),
+                rule,
+                np.zeros(rule.window),
+                self._rings,
+                self._widths,
+                self._neurons[worker],
+                self._grid(worker),
+            )
+
+        self._workers.run(work, -(-len(values) // share))
+        return steps, settled
+
+    def sense(self, values: np.ndarray, target: int) -> tuple[np.ndarray, np.ndarray]:
+        """What the cells would react to in the next step: their inputs and diffused chemicals."""
+        grid, controller, cells = self._grid(0), self.species.controller, self.species.cells
+        inputs = aligned_zeros(controller.inputs, cells, self.dtype)
+        sense(values, self._rings[target], grid, inputs)
+        inputs[controller.inputs - controller.signals :] = self.species.signals[target, :, None]
+        return inputs[:, :cells], grid.diffused[:, grid.start : grid.stop].copy()
+
+    def _grid(self, worker: int) -> Grid:
+        if worker not in self._grids:
+            model = self.species.model
+            self._grids[worker] = new_grid(
+                model.width, model.height, model.states, model.chemicals, model.diffuse, self.dtype
+            )
+        return self._grids[worker]
+
+    @functools.cached_property
+    def _widths(self) -> np.ndarray:
+        assert self.species.network
+        return self.species.network.widths
+
+    @functools.cached_property
+    def _neurons(self) -> list[np.ndarray]:
+        return [
+            aligned_zeros(self._widths.sum(), 1, self.dtype) for _ in range(self._workers.count)
+        ]

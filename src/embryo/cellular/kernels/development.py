@@ -1,0 +1,97 @@
+"""Whole developments: step after step until the monitor is content."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from embryo.cellular.kernels.compiler import inline, kernel
+from embryo.cellular.kernels.grid import Grid, diffuse, gather, prepare
+from embryo.cellular.kernels.network import forward
+from embryo.cellular.kernels.packs import filled, lanes, largest, leading, load, store, total
+from embryo.cellular.kernels.tanh import tanh
+
+
+class Rule(NamedTuple):
+    """A monitor, as the kernel reads it."""
+
+    max_steps: int
+    window: int  # steps of energy to look at
+    tolerance: float  # their standard deviation when calm
+    stillness: float  # the largest change of a value in one step at a fixed point
+
+    @classmethod
+    def exactly(cls, steps: int) -> "Rule":
+        return cls(steps, max(steps, 1), np.inf, np.inf)
+
+
+@register_jitable
+def is_calm(energies: np.ndarray, tolerance: float) -> bool:
+    """Whether the standard deviation of the energies is within the tolerance."""
+    offsets = squares = 0.0
+    for energy in energies:
+        offset = energy - energies[0]
+        offsets += offset
+        squares += offset * offset
+    variance = squares / len(energies) - (offsets / len(energies)) ** 2
+    return variance <= tolerance * tolerance
+
+
+@inline
+def step(
+    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, grid: Grid, watch: bool
+) -> tuple[float, float]:
+    """Diffuse and react. Return the energy and, if `watch`, the largest change squared."""
+    values, states = grid.values, len(grid.values) - len(grid.diffused)
+    energy = change = filled(values, 0)
+    diffuse(grid)
+    for i in range(grid.start, grid.stop, lanes(values)):
+        gather(grid, i, neurons, 0)
+        outputs = forward(weights, widths, neurons)
+        for k in range(len(values)):
+            drive = load(neurons, outputs + k, 0)
+            if k >= states:
+                drive += load(grid.diffused, k - states, i)
+            value = tanh(drive)
+            if i + lanes(values) > grid.stop:
+                value = leading(value, grid.stop - i)
+            if watch:
+                difference = value - load(values, k, i)
+                change = max(change, difference * difference)
+            energy += value * value
+            store(values, k, i, value)
+    return total(energy), largest(change)
+
+
+@kernel
+def develop(
+    weights: np.ndarray,
+    values: np.ndarray,
+    targets: np.ndarray,
+    steps: np.ndarray,
+    settled: np.ndarray,
+    rule: Rule,
+    energies: np.ndarray,
+    rings: np.ndarray,
+    widths: np.ndarray,
+    neurons: np.ndarray,
+    grid: Grid,
+) -> None:
+    """Develop each embryo's `values` in place, and fill in its `steps` and `settled`."""
+    for embryo in range(len(weights)):
+        own = values[embryo]
+        prepare(grid, own, rings[targets[embryo]])
+        taken, done, drift = 0, False, 0.0
+        while taken < rule.max_steps and not done:
+            # Any two energies of a calm window lie this close, so other steps need no watching.
+            watch = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
+            energy, change = step(weights[embryo], widths, neurons, grid, watch)
+            drift = energy - energies[(taken - 1) % rule.window]
+            energies[taken % rule.window] = energy
+            taken += 1
+            if watch and taken >= rule.window and change <= rule.stillness**2:
+                done = is_calm(energies, rule.tolerance)
+        steps[embryo], settled[embryo] = taken, done
+        for k in range(len(own)):
+            for i in range(own.shape[1]):
+                own[k, i] = grid.values[k, np.uintp(grid.start + i)]

@@ -1,0 +1,98 @@
+"""A species and the pictures that it should grow."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from embryo.cellular import fitness
+from embryo.cellular.embryo import Embryo
+from embryo.cellular.incubator import Growth, Incubator
+from embryo.cellular.kernels.development import Rule
+from embryo.cellular.species import Species
+from embryo.errors import InputError
+from embryo.pixels import as_colours, as_picture, fit, resized
+from embryo.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Grows genomes and measures them against `targets` (target, channel, cell)."""
+
+    species: Species
+    targets: np.ndarray
+    combine: str = "mean"
+    custom_error: fitness.Fitness | None = None
+    workers: Workers = field(default_factory=Workers)
+
+    def shrunk(self, side: int) -> "Problem":
+        """The same problem on a grid whose longer side is `side`."""
+        model = self.species.model
+        size = fit(model.width, model.height, side)
+        pictures = (as_picture(target, model.width) for target in self.targets)
+        targets = np.array([as_colours(resized(picture, *size)) for picture in pictures])
+        return replace(self, species=self.species.resized(*size), targets=targets)
+
+    def rule(self, dtype: DTypeLike) -> Rule | None:
+        """The monitor's rule, or None if a plug-in keeps development out of the kernel."""
+        species = self.species
+        return species.monitor.rule(species.cells, dtype) if species.network else None
+
+    def grow(
+        self,
+        genomes: np.ndarray,
+        dtype: DTypeLike,
+        start: np.ndarray | None = None,
+        rule: Rule | None = None,
+    ) -> Growth:
+        """Develop every genome for every target, under the monitor unless a `rule` is given."""
+        if self.species.network and (rule := rule or self.rule(dtype)):
+            return self._incubators[np.dtype(dtype)].grow(genomes, rule, start)
+        shape = len(genomes), len(self.targets)
+        values = np.empty((*shape, *self.species.start.shape))
+        growth = Growth(values, np.empty(shape, int), np.empty(shape, bool))
+        values[:] = self.species.start if start is None else start
+        for place in np.ndindex(shape):
+            self.workers.before_job()
+            embryo = Embryo.of(self.species.under(rule), genomes[place[0]])
+            embryo.target, embryo.values = place[1], values[place].reshape(embryo.values.shape)
+            growth.settled[place], growth.steps[place] = embryo.develop(), embryo.steps
+            values[place] = embryo.values.reshape(self.species.start.shape)
+        return growth
+
+    def pictures(self, genomes: np.ndarray, growth: Growth) -> np.ndarray:
+        """(genome, target, channel, cell)"""
+        return self.species.controller.colours(genomes[:, None], growth.values)
+
+    def errors(self, pictures: np.ndarray) -> np.ndarray:
+        """(genome, target): the colour error, or the user's."""
+        if not self.custom_error:
+            errors = fitness.colour_error(self.targets.astype(pictures.dtype), pictures)
+            return np.nan_to_num(errors.astype(float), nan=1.0)
+        errors, width = np.empty(pictures.shape[:2]), self.species.model.width
+        for place in np.ndindex(errors.shape):
+            target, picture = self.targets[place[1]], pictures[place]
+            errors[place] = self.custom_error(as_picture(target, width), as_picture(picture, width))
+            if not 0 <= errors[place] < self.worst_fitness:
+                raise InputError(f"fitness must return a number from 0 to 1e9, not {errors[place]}")
+        return errors
+
+    def fitness(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+        """The published fitness of each genome."""
+        settled = fitness.with_haste(errors, growth.steps, self.species.monitor.max_steps)
+        return fitness.combine(np.where(growth.settled, settled, self.worst_fitness), self.combine)
+
+    @property
+    def worst_fitness(self) -> float:
+        """The fitness of an embryo that never settles."""
+        return 1e9 if self.custom_error else 1.0
+
+    @cached_property
+    def limits(self) -> np.ndarray:
+        """Each target's largest colour error that counts as solved."""
+        return fitness.solved_below(self.targets)
+
+    @cached_property
+    def _incubators(self) -> dict[np.dtype, Incubator]:
+        return {np.dtype(t): Incubator(self.species, t, self.workers) for t in ("f4", "f8")}

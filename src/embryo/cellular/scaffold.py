@@ -1,0 +1,95 @@
+"""The morphogen scaffold: constructed weights that tell each cell where it is.
+
+Each chemical gets one hidden neuron that makes it drift across the picture, gaining a little on
+the way, so that it settles to a ramp. The other neurons, the states and the heads are the
+*read-out*: an ordinary feed-forward network from those ramps to colours. Nothing here depends on
+the target but its size.
+"""
+
+import numpy as np
+
+from embryo.cellular.incubator import Incubator
+from embryo.cellular.monitor import EnergyMonitor
+from embryo.cellular.networks import MLP, count_weights, cut
+from embryo.cellular.species import Species
+
+NORTH, SOUTH, WEST, EAST = range(4)
+_DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # from, to
+_SENSITIVITY = 0.05  # keeps the drift neurons in tanh's linear range
+_SPEED = 0.8  # cells per step
+_FAINTEST = 0.1  # whitening lifts no direction more than one this faint, next to the strongest
+
+
+def misfit(species: Species) -> str | None:
+    """Why the scaffold cannot be built for this species, if it cannot."""
+    model, network = species.model, species.network
+    if not isinstance(network, MLP):
+        return "it needs the mlp controller"
+    if not model.diffuse:
+        return "it needs diffusion"
+    if model.states < 1 or model.chemicals < 2 or min(network.hidden) <= model.chemicals:
+        return "it needs a state, two chemicals, and more hidden neurons than chemicals"
+    return None
+
+
+class Scaffold:
+    """The constructed weights for a species, and what its cells sense once the ramps stand.
+
+    Attributes:
+        features: the read-out's inputs, whitened: (feature, cells of all targets).
+        widths: the read-out's inputs and layer sizes; its last layer is the heads.
+        size: the read-out's number of weights.
+    """
+
+    def __init__(self, species: Species) -> None:
+        assert isinstance(species.network, MLP)
+        self._mlp = mlp = species.network
+        self._ramps = _ramp_genome(mlp, species.model.width, species.model.height)
+        sensed = _sensed(species, self._ramps)[mlp.states :]
+        self._mean = sensed.mean(1)
+        sensed -= self._mean[:, None]
+        variances, directions = np.linalg.eigh(sensed @ sensed.T / sensed.shape[1])
+        floor = max(_FAINTEST**2 * variances.max(), 1e-12)
+        self._whiten = directions.T[::-1] / np.sqrt(np.maximum(variances[::-1, None], floor))
+        self.features = self._whiten @ sensed
+        free = [neurons - mlp.chemicals for neurons in mlp.hidden]
+        self.widths = [len(self.features), *free, mlp.states, mlp.channels]
+        self.size = count_weights(self.widths)
+
+    def genome(self, readout: np.ndarray) -> np.ndarray:
+        """The ordinary genome that holds the scaffold and this read-out."""
+        genome, s, c = self._ramps.copy(), self._mlp.states, self._mlp.chemicals
+        first, *later = self._mlp.layers(genome)
+        fitted_first, *fitted_later, fitted_heads = cut(readout, self.widths)
+        first[c:, 1 + s :] = fitted_first[:, 1:] @ self._whiten
+        first[c:, 0] = fitted_first[:, 0] - first[c:, 1 + s :] @ self._mean
+        for layer, fitted in zip(later, fitted_later, strict=True):
+            rows = slice(s) if layer is later[-1] else slice(c, None)
+            layer[rows, 0], layer[rows, 1 + c :] = fitted[:, 0], fitted[:, 1:]
+        self._mlp.heads(genome)[:, : 1 + s] = fitted_heads
+        return genome
+
+
+def _ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
+    genome, s, c = np.zeros(mlp.size), mlp.states, mlp.chemicals
+    first, *relays, last = mlp.layers(genome)
+    for k in range(c):
+        source, sink = _DRIFTS[k % 4]
+        first[k, 1 + s + source * c + k] = _SENSITIVITY
+        first[k, 1 + s + sink * c + k] = -_SENSITIVITY
+        for relay in relays:
+            relay[k, 1 + k] = 1
+        # Each step's tanh flattens a ramp a little, so a longer ramp must stay lower.
+        length = width if source in (WEST, EAST) else height
+        top = min(0.2, length**-0.5)
+        last[s + k, 0], last[s + k, 1 + k] = top * _SPEED / length, _SPEED / (2 * _SENSITIVITY)
+    return genome
+
+
+def _sensed(species: Species, genome: np.ndarray) -> np.ndarray:
+    """Every cell's inputs in the last step of development, target after target."""
+    rule = species.monitor.rule(species.cells, float) or EnergyMonitor().rule(species.cells, float)
+    assert rule
+    incubator = Incubator(species)
+    grown = incubator.grow(genome[None], rule._replace(max_steps=rule.max_steps - 1)).values[0]
+    return np.hstack([incubator.sense(values, target)[0] for target, values in enumerate(grown)])

@@ -1,0 +1,51 @@
+"""What the commands share: one-line errors, exit statuses and a quiet start."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from embryo.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see --help)")
+
+
+def run_command(
+    parser: Parser, action: Callable[[argparse.Namespace], int], argv: Sequence[str] | None
+) -> int:
+    def say(message: object, *_: Any) -> None:
+        print(f"{parser.prog}: {one_line(str(message))}", file=sys.stderr)
+
+    # The kernels bring their own threads; BLAS would start more as NumPy loads.
+    for library in "OPENBLAS", "MKL", "OMP":
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = say  # type: ignore[assignment]
+            return action(parser.parse_intermixed_args(argv))
+    except InputError as error:
+        say(error)
+    except OSError as error:
+        say(InputError(str(error.strerror), error.filename))
+    except MemoryError:
+        say("out of memory: use a smaller picture or network, or fewer targets")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return BAD_INPUT
+
+
+def one_line(text: str) -> str:
+    """Text with its line breaks and terminal controls spelt out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,109 @@
+"""embryo.conf, the experiment file of the 2010 program."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from embryo.errors import InputError, brief, unknown_key
+from embryo.formats.files import add_entry, read_text
+from embryo.settings import Entries, Entry, convert
+
+# For each group, the names that it may hold. A setting maps to its key in embryo.yaml.
+_SETTINGS = {
+    "": {
+        "width": "width", "height": "height", "nb.states": "states", "nb.chemicals": "chemicals",
+        "diffuse.chemicals": "diffuse", "target.pic": "targets", "path": "path",
+        "nb.steps.max": "max_steps", "different.init.values": "start", "gui.output": "gui",
+    },
+    "mlp.controller": {"nb.hidden.neurons": "hidden"},
+    "esn.controller": {"density": "density", "spectral.radius": "spectral_radius"},
+    "energy.monitor": {"window.size": "window"},
+    "fixed.monitor": {"max.nb.steps": "fixed_steps"},
+}  # fmt: skip
+_GROUPS = {
+    "": ["controller", "monitor"],
+    "controller": ["mlp.controller", "esn.controller"],
+    "monitor": ["energy.monitor", "fixed.monitor"],
+}
+_TOKEN = re.compile(r'#.*|"[^"]*"|[=()]|[^\s=()#]+')
+
+
+def read_embryo_conf(path: Path) -> tuple[Entries, list[str]]:
+    """The file's settings under their embryo.yaml keys, and notes for the user."""
+    entries, notes = _parse(list(_tokens(path))), []
+    if (gui := entries.pop("gui", None)) and convert("gui.output", gui, bool):
+        notes.append("gui.output has no effect: there is no live window yet")
+    if start := entries.get("start"):
+        ramp = convert("different.init.values", start, bool)
+        entries["start"] = Entry("ramp" if ramp else "zeros", start.where)
+    folder = Path(entries.pop("path", Entry("")).value)
+    if targets := entries.get("targets"):
+        names = [name.strip() for name in targets.value.split("|") if name.strip()]
+        files = [str(folder / _with_suffix(name, path.parent / folder)) for name in names]
+        entries["targets"] = Entry(files, targets.where)
+        entries["grid"] = Entry("variable" if len(names) == 1 else "static", targets.where)
+        entries["signal"] = Entry("cutting", targets.where)
+    # The file's network is the published one unless it says otherwise.
+    return {"hidden": Entry(8, str(path))} | entries, notes
+
+
+def _with_suffix(name: str, folder: Path) -> str:
+    named_in_full = os.path.isfile(folder / name) and not os.path.isfile(folder / f"{name}.pgm")
+    return name if named_in_full else f"{name}.pgm"
+
+
+def _tokens(path: Path) -> Iterator[Entry]:
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        for word in _TOKEN.findall(line):
+            if not word.startswith("#"):
+                yield Entry(word, f"{path}:{number}")
+
+
+def _parse(tokens: list[Entry]) -> Entries:
+    entries: Entries = {}
+    groups, end = [Entry("")], Entry("")
+    tokens = [end, end, *reversed(tokens)]
+    while (token := tokens.pop()) is not end:
+        name, group = token.value.lower(), groups[-1].value
+        settings, subgroups = _SETTINGS.get(group, {}), _GROUPS.get(group, [])
+        if name == ")" and group:
+            groups.pop()
+        elif name in settings:
+            entry = Entry(_value(token, tokens), token.where)
+            add_entry(entries, settings[name], entry, name)
+        elif name in subgroups:
+            if tokens.pop().value != "(":
+                raise InputError(f"expected ( after {name}", token.where)
+            if group:
+                add_entry(entries, group, Entry(name.partition(".")[0], token.where), group)
+            groups.append(Entry(name, token.where))
+        elif name in "=()":
+            raise InputError(f"unexpected {brief(name)}", token.where)
+        elif group and name in [*_SETTINGS[""], *_GROUPS[""]]:
+            break
+        else:
+            raise unknown_key(token.value, [*settings, *subgroups], token.where)
+    if len(groups) > 1:
+        raise InputError(f"{groups[-1].value}( is never closed", groups[-1].where)
+    return entries
+
+
+def _value(key: Entry, tokens: list[Entry]) -> str:
+    """Take `= value` from the stack of tokens."""
+    if tokens.pop().value != "=":
+        raise InputError(f"expected = after {key.value}", key.where)
+    words = [tokens.pop().value]
+    if words[0] in "=()" or tokens[-1].value == "=":
+        raise InputError(f"{key.value} has no value", key.where)
+    while key.value.lower() == "target.pic" and _continues_list(words[-1], tokens):
+        words.append(tokens.pop().value)
+    return " ".join(word.strip('"') for word in words)
+
+
+def _continues_list(last: str, tokens: list[Entry]) -> bool:
+    """A list of names may have spaces and line breaks around its bars."""
+    word = tokens[-1].value
+    if word in "=()" or tokens[-2].value in ("=", "("):
+        return False
+    return "|" in word or (last.endswith("|") and word.lower() not in _SETTINGS[""])

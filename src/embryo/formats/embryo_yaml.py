@@ -1,0 +1,66 @@
+"""embryo.yaml, and `--set KEY=VALUE`, which speaks the same language."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from embryo.errors import InputError, brief
+from embryo.formats.files import add_entry, read_text, write_text
+from embryo.settings import Entries, Entry
+
+
+def read_yaml(path: Path) -> Entries:
+    """Values stay text: each setting knows its own type, so `1e-10` is a number and `no` a name."""
+    root = _compose(read_text(path), lambda line: f"{path}:{line}")
+    if root and not isinstance(root, yaml.MappingNode):
+        raise InputError("expected lines of `key: value`", f"{path}:{root.start_mark.line + 1}")
+    entries: Entries = {}
+    for name, node in root.value if root else ():
+        where = f"{path}:{name.start_mark.line + 1}"
+        key = _key(str(_value(name, where)))
+        add_entry(entries, key, Entry(_value(node, where), where), key)
+    return entries
+
+
+def parse_assignment(text: str) -> Entries:
+    key, equals, value = text.partition("=")
+    where = f"--set {brief(text)}"
+    if not equals:
+        raise InputError("expected KEY=VALUE", where)
+    return {_key(key): Entry(_value(_compose(value, lambda line: where), where), where)}
+
+
+def write_yaml(path: Path, settings: dict[str, Any]) -> None:
+    write_text(path, yaml.safe_dump(settings, sort_keys=False, default_flow_style=None))
+
+
+def _key(text: str) -> str:
+    return text.strip().lower().replace("-", "_")
+
+
+def _compose(text: str, where: Callable[[int], str]) -> yaml.Node | None:
+    text = text.replace("\t", "    ").replace("\xa0", " ")
+    try:
+        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise InputError(f"not valid YAML: {cause}", where(mark.line + 1 if mark else 1)) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(f"not valid YAML: {error.reason}", where(line)) from None
+    except RecursionError:
+        raise InputError("not valid YAML: nested too deeply", where(1)) from None
+    return node
+
+
+def _value(node: yaml.Node | None, where: str) -> Any:
+    if node is None or node.tag.endswith(":null"):
+        return None
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    if not all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        raise InputError("expected a value or a flat list of values; settings do not nest", where)
+    return [item.value for item in node.value]

@@ -1,0 +1,1 @@
+"""Runs: from an experiment's files to a folder of results, and back."""

@@ -1,0 +1,46 @@
+"""Copies a run's params files into its experiment folder, where 2010 scripts look for them."""
+
+import re
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from embryo.errors import InputError
+from embryo.formats.files import replacing
+from embryo.formats.params import read_params
+from embryo.runs.folder import new_folder
+
+_PARAMS = re.compile(r"(best\.params|best\.cells\.params|cells\.params)(\.\d+)?")
+
+
+def publish(run: Path, experiment: Path) -> Path | None:
+    """Replace the experiment's params files. Return where those of no run were saved, if any."""
+    runs, rescue = experiment / "runs", None
+    with FileLock(runs / ".lock"):
+        earlier = _params_files(experiment)
+        if not all(_is_held(file, runs) for file in earlier):
+            rescue = new_folder(runs, "saved-")
+            for file in earlier:
+                shutil.copy2(file, rescue)
+        for file in earlier:
+            if file.name != "best.params":
+                file.unlink()
+        for file in _params_files(run):
+            with replacing(experiment / file.name) as draft:
+                shutil.copyfile(file, draft)
+    return rescue
+
+
+def _params_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.iterdir() if _PARAMS.fullmatch(file.name))
+
+
+def _is_held(file: Path, runs: Path) -> bool:
+    """Whether the run that the file's trailer names still has the very same file."""
+    try:
+        run = read_params(file).run
+        held = runs / str(run) / file.name
+        return not held.samefile(file) and held.read_bytes() == file.read_bytes()
+    except (InputError, OSError, ValueError):
+        return False

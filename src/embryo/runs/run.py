@@ -1,0 +1,171 @@
+"""One run of a search, for the command and the library alike."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from embryo.cellular.controller import Controller
+from embryo.cellular.fitness import Fitness
+from embryo.cellular.monitor import Monitor
+from embryo.cellular.problem import Problem
+from embryo.cellular.scaffold import misfit
+from embryo.cellular.species import Species
+from embryo.errors import InputError
+from embryo.runs.experiment import Experiment, load_experiment
+from embryo.runs.folder import RunFolder, new_folder
+from embryo.runs.publish import publish
+from embryo.runs.result import Result, target_results
+from embryo.search.stages import Stages
+from embryo.search.tracker import Finished, Progress, Tracker
+from embryo.settings import Entry, Model, Settings, Threads, convert
+from embryo.workers import Workers, available_cores
+
+Listener = Callable[[Progress], None]
+Where = str | os.PathLike[str]
+
+
+class Run:
+    """Makes the choices that an experiment leaves open. Nothing is written until `open`."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        threads: int | None = None,
+        controller: Controller | None = None,
+        monitor: Monitor | None = None,
+        fitness: Fitness | None = None,
+    ) -> None:
+        settings = experiment.settings
+        species = Species.of(_sized(settings), controller, monitor)
+        plan = replace(settings.plan, search="cmaes", stages=_stages(settings, species))
+        self.experiment = experiment
+        self.settings = replace(settings, model=species.model, plan=plan)
+        count = (
+            available_cores() if threads is None else convert("threads", Entry(threads), Threads)
+        )
+        self.problem = Problem(species, experiment.colours, plan.combine, fitness, Workers(count))
+        self.tracker = Tracker(plan)
+        self.folder: RunFolder | None = None
+        self.rescued: Path | None = None  # where params files that belonged to no run were saved
+        self._publish_to: Path | None = None
+
+    def open(self, output: Path | None, keep_generations: bool = False) -> Path:
+        """Claim `output`, or else a new folder under the experiment's `runs`."""
+        parent = (self.experiment.folder or Path()) / "runs"
+        try:
+            path = output or new_folder(parent)
+            self.folder = RunFolder(path, self.experiment, self.settings, keep_generations)
+        except OSError as error:
+            raise InputError(f"cannot write: {error.strerror}", output or parent) from None
+        self._publish_to = None if output else self.experiment.folder
+        return path
+
+    def search(self, listener: Listener | None = None) -> Result:
+        tracker, workers, folder = self.tracker, self.problem.workers, self.folder
+        tracker.listeners = [hear for hear in (folder and folder.record, listener) if hear]
+        try:
+            with threadpool_limits(1):
+                stop = self._search_until_finished()
+                best = tracker.wind_up(self.problem)
+                targets = target_results(best, [target.name for target in self.experiment.targets])
+        finally:
+            workers.close()
+        result = Result(
+            best,
+            self.settings.plan,
+            targets,
+            tracker.generation,
+            tracker.evaluations,
+            tracker.seconds,
+            stop,
+            folder.path if folder else None,
+        )
+        if folder:
+            folder.finish(best, result.summary())
+            if self._publish_to and stop != "interrupted":
+                self.rescued = publish(folder.path, self._publish_to)
+        return result
+
+    def _search_until_finished(self) -> str:
+        plan, workers = self.settings.plan, self.problem.workers
+        assert plan.seed is not None
+        rng = np.random.default_rng([abs(plan.seed), plan.seed < 0])
+        stages = Stages(self.problem, self.settings.cmaes, self.tracker, rng)
+        workers.before_job = self.tracker.check_clock
+        try:
+            getattr(stages, str(plan.stages))()
+        except Finished as finished:
+            return str(finished)
+        except KeyboardInterrupt:
+            return "interrupted"
+        finally:
+            workers.before_job = lambda: None
+        raise AssertionError("stages end by raising Finished")
+
+
+def optimize(
+    targets: Any = (),
+    *,
+    experiment: Where | None = None,
+    config: Where | None = None,
+    output: Where | None = None,
+    controller: Controller | str | None = None,
+    monitor: Monitor | str | None = None,
+    fitness: Fitness | None = None,
+    progress: Listener | None = None,
+    threads: int | None = None,
+    keep_generations: bool = False,
+    **settings: Any,
+) -> Result:
+    """Find a genome that grows the targets.
+
+        result = optimize("flag.png", seed=1, time_limit=10, output="runs/flag")
+
+    Args:
+        targets: a picture file or array, or a list of them.
+        experiment: a folder with an embryo.yaml or embryo.conf.
+        config: a cmaes.conf.
+        output: the run folder. Without it, nothing is written.
+        controller, monitor: an instance of your own, or the name of a built-in one.
+        fitness: `f(target, picture)`, an error from 0 up that replaces the colour error.
+        progress: called after every generation.
+        keep_generations: also save each generation's best genome.
+        settings: any key of embryo.yaml.
+
+    Ctrl-C returns the best so far, with `stop == "interrupted"`. Bad input raises `InputError`.
+    """
+    if isinstance(controller, str):
+        settings["controller"], controller = controller, None
+    if isinstance(monitor, str):
+        settings["monitor"], monitor = monitor, None
+    loaded = load_experiment(
+        targets if isinstance(targets, list | tuple) else [targets],
+        Path(experiment) if experiment else None,
+        Path(config) if config else None,
+        {key: Entry(value) for key, value in settings.items()},
+    )
+    run = Run(loaded, threads, controller, monitor, fitness)
+    if output:
+        run.open(Path(output), keep_generations)
+    return run.search(progress)
+
+
+def _sized(settings: Settings) -> Model:
+    """The model, with the network sizes that the user left open chosen to suit the targets."""
+    model = settings.model
+    sizes = {"states": 3, "hidden": 12} if model.channels == 3 else {}
+    if model.controller == "esn":
+        sizes = {"states": 16}
+    return replace(model, **{key: n for key, n in sizes.items() if key not in settings.given})
+
+
+def _stages(settings: Settings, species: Species) -> str:
+    cause, asked = misfit(species), settings.plan.stages
+    if asked == "scaffold" and cause:
+        raise InputError(f"stages=scaffold does not fit this model: {cause}")
+    return asked or ("growing" if cause or settings.cmaes.initial_x else "scaffold")

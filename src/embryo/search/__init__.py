@@ -1,0 +1,1 @@
+"""The searches. Each sees objectives, not the model's insides."""

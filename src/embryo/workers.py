@@ -1,0 +1,47 @@
+"""Threads that share out a list of jobs."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Plain threads over kernels that release the GIL, so a later `fork` is safe.
+
+    `before_job` runs ahead of every job and may raise, which abandons the rest.
+    """
+
+    def __init__(self, count: int = 1) -> None:
+        self.count = count
+        self.before_job: Callable[[], None] = lambda: None
+        self._pool = ThreadPoolExecutor(max(count - 1, 1))
+
+    def run(self, work: Callable[[int, int], None], jobs: int) -> None:
+        """Call `work(worker, job)` once for each job. The calling thread is worker 0."""
+        queue = iter(range(jobs))
+
+        def serve(worker: int) -> None:
+            try:
+                for job in queue:
+                    self.before_job()
+                    work(worker, job)
+            finally:
+                list(queue)
+
+        helpers = [self._pool.submit(serve, worker) for worker in range(1, min(self.count, jobs))]
+        try:
+            serve(0)
+        finally:
+            if helpers:
+                wait(helpers)
+        for helper in helpers:
+            helper.result()
+
+    def close(self) -> None:
+        self._pool.shutdown()
