@@ -5,6 +5,7 @@ python benchmarks/kernel.py        (needs the `bench` extra, and Linux to pin th
 
 import os
 import timeit
+from unittest import mock
 
 CORES = sorted(os.sched_getaffinity(0))
 os.sched_setaffinity(0, CORES[:1])  # before JAX starts its threads
@@ -17,10 +18,8 @@ import numpy as np  # noqa: E402
 import embryo  # noqa: E402
 from embryo.cellular.incubator import Incubator  # noqa: E402
 from embryo.cellular.objectives import Published  # noqa: E402
-from embryo.cellular.problem import Problem  # noqa: E402
 from embryo.cellular.species import Species  # noqa: E402
 from embryo.settings import Model  # noqa: E402
-from embryo.workers import Workers  # noqa: E402
 
 POPULATION = 18
 
@@ -48,22 +47,24 @@ def compare_step(side, states, chemicals, hidden):
     print(f"| {name} | {ours * 1e6:.2f} | {peer * 1e6:.2f} | {peer / ours:.2f}× |")
 
 
-def compare_threads(side, population):
-    """The same generations on one and two threads: scoring alone, and with CMA-ES's own work."""
+def compare_threads(side, population, generations):
+    """The generations of one real search, on one thread and on two."""
     target = np.indices((side, side))[1] >= side // 2
-    species, scoring, whole = Species.of(Model(width=side, height=side)), [], []
-    genomes = np.random.default_rng(0).normal(0, 0.3, (population, species.controller.size))
-    for threads in 1, 2:
-        objective = Published(
-            Problem(species, target.reshape(1, 1, -1) * 1.0, workers=Workers(threads))
-        )
-        scoring.append(best_seconds(lambda objective=objective: objective(genomes)))
-        settings = {"stages": "direct", "population": population, "generations": 60, "seed": 1}
-        whole.append(
-            min(embryo.optimize(target, threads=threads, **settings).seconds for _ in "ab")
-        )
-    gains = f"{scoring[0] / scoring[1]:.2f}× | {whole[0] / whole[1]:.2f}×"
-    print(f"| {side}×{side}, population {population} | {gains} |")
+    settings = {"stages": "direct", "population": population, "generations": generations, "seed": 1}
+    scoring, whole, score = {1: [], 2: []}, {1: [], 2: []}, Published.score
+    for threads in [1, 2] * 3:
+        scoring[threads].append(0)
+
+        def timed(objective, points, seconds=scoring[threads]):
+            start = timeit.default_timer()
+            scores = score(objective, points)
+            seconds[-1] += timeit.default_timer() - start
+            return scores
+
+        with mock.patch.object(Published, "score", timed):
+            whole[threads].append(embryo.optimize(target, threads=threads, **settings).seconds)
+    gains = (f"{min(seconds[1]) / min(seconds[2]):.2f}×" for seconds in (scoring, whole))
+    print(f"| {side}×{side}, population {population} | {' | '.join(gains)} |")
 
 
 if __name__ == "__main__":
@@ -71,6 +72,6 @@ if __name__ == "__main__":
     for case in (32, 1, 2, 8), (128, 1, 2, 8), (32, 2, 4, 16), (128, 2, 4, 16), (32, 16, 4, 96):
         compare_step(*case)
     os.sched_setaffinity(0, CORES)
-    print("\n| two threads against one | scoring | whole `direct` search |\n| --- | --- | --- |")
-    for case in (32, 18), (32, 100), (64, 18):
+    print("\n| two threads against one | scoring | whole search |\n| --- | --- | --- |")
+    for case in (32, 18, 300), (32, 100, 100), (64, 18, 150), (64, 100, 40):
         compare_threads(*case)

@@ -11,6 +11,10 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def carry_on() -> None:
+    """The `before_job` that never objects."""
+
+
 class Workers:
     """Plain threads over kernels that release the GIL, so a later `fork` is safe.
 
@@ -19,8 +23,8 @@ class Workers:
 
     def __init__(self, count: int = 1) -> None:
         self.count = count
-        self.before_job: Callable[[], None] = lambda: None
-        self._pool = ThreadPoolExecutor(max(count - 1, 1))
+        self.before_job: Callable[[], None] = carry_on
+        self._pool = ThreadPoolExecutor(count - 1) if count > 1 else None
 
     def run(self, work: Callable[[int, int], None], jobs: int) -> None:
         """Call `work(worker, job)` once for each job. The calling thread is worker 0."""
@@ -34,7 +38,8 @@ class Workers:
             finally:
                 list(queue)
 
-        helpers = [self._pool.submit(serve, worker) for worker in range(1, min(self.count, jobs))]
+        pool, others = self._pool, range(1, min(self.count, jobs))
+        helpers = [pool.submit(serve, worker) for worker in others] if pool else []
         try:
             serve(0)
         finally:
@@ -44,4 +49,7 @@ class Workers:
             helper.result()
 
     def close(self) -> None:
-        self._pool.shutdown()
+        """End the threads. The caller does any later jobs alone."""
+        if self._pool:
+            self._pool.shutdown()
+        self._pool = None

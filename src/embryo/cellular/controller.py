@@ -96,4 +96,14 @@ class Controller(ABC):
     def colours(self, genomes: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Read values (..., variable, cell) as colours (..., channel, cell)."""
         heads = self.heads(genomes).astype(values.dtype, copy=False)
-        return (1 + np.tanh(heads[..., :1] + heads[..., 1:] @ values)) / 2
+        drives = heads[..., 1:] @ values
+        drives += heads[..., :1]
+        return shade(drives)
+
+
+def shade(drives: np.ndarray) -> np.ndarray:
+    """Turn the heads' drives into colours, in place."""
+    np.tanh(drives, out=drives)
+    drives += 1
+    drives *= 0.5
+    return drives

@@ -15,7 +15,8 @@ def largest_error(target: np.ndarray) -> np.ndarray:
 
 def colour_error(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """From 0 for the target itself to 1 for the worst possible picture."""
-    return np.square(picture - target).sum((-2, -1)) / largest_error(target)
+    difference = picture - target
+    return np.vecdot(difference, difference).sum(-1) / largest_error(target)
 
 
 def solved_below(target: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from embryo.cellular import fitness
+from embryo.cellular.controller import shade
 from embryo.cellular.incubator import Growth
 from embryo.cellular.networks import run_layers
 from embryo.cellular.problem import Problem
@@ -43,7 +44,7 @@ class Objective(ABC):
 class Published(Objective):
     """The whole genome at full size, with the published fitness."""
 
-    verify_below = 1.0
+    verify_below = 0.95
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.size = problem, problem.species.controller.size
@@ -96,7 +97,7 @@ class Readout(Objective):
         problem = self.problem
         problem.workers.before_job()
         drives = run_layers(points.astype(np.float32), self.scaffold.widths, self._features)
-        pictures = (1 + np.tanh(drives.reshape(*drives.shape[:2], len(problem.targets), -1))) / 2
+        pictures = shade(drives).reshape(*drives.shape[:2], len(problem.targets), -1)
         errors = fitness.combine(problem.errors(pictures.swapaxes(1, 2)), problem.combine)
         # A slight pull on the weights keeps neurons out of saturation, where a search goes blind.
         return errors + np.minimum(errors, 0.01) * 1e-3 * np.square(points).sum(1)

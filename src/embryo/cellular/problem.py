@@ -69,7 +69,7 @@ class Problem:
         """(genome, target): the colour error, or the user's."""
         if not self.custom_error:
             errors = fitness.colour_error(self.targets.astype(pictures.dtype), pictures)
-            return np.nan_to_num(errors.astype(float), nan=1.0)
+            return np.fmin(errors, 1.0, dtype=float)  # NaN, from a plug-in, counts as the worst
         errors, width = np.empty(pictures.shape[:2]), self.species.model.width
         for place in np.ndindex(errors.shape):
             target, picture = self.targets[place[1]], pictures[place]

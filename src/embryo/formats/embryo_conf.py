@@ -26,7 +26,7 @@ _GROUPS = {
     "controller": ["mlp.controller", "esn.controller"],
     "monitor": ["energy.monitor", "fixed.monitor"],
 }
-_TOKEN = re.compile(r'#.*|"[^"]*"|[=()]|[^\s=()#]+')
+_TOKEN = re.compile(r'#.*|"[^"]*"|[=()]|[^\s=()#"]+|"')
 
 
 def read_embryo_conf(path: Path) -> tuple[Entries, list[str]]:

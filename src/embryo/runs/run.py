@@ -23,7 +23,7 @@ from embryo.runs.result import Result, target_results
 from embryo.search.stages import Stages
 from embryo.search.tracker import Finished, Progress, Tracker
 from embryo.settings import Entry, Model, Settings, Threads, convert
-from embryo.workers import Workers, available_cores
+from embryo.workers import Workers, available_cores, carry_on
 
 Listener = Callable[[Progress], None]
 Where = str | os.PathLike[str]
@@ -104,7 +104,7 @@ class Run:
         except KeyboardInterrupt:
             return "interrupted"
         finally:
-            workers.before_job = lambda: None
+            workers.before_job = carry_on
         raise AssertionError("stages end by raising Finished")
 
 

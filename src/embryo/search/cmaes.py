@@ -59,6 +59,7 @@ class Strategy:
 
 def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
     diagonal = settings.diagonal_generations
+    lazy = size**2 / (50 * population + 200)  # generations in which the covariance moves by 1%
     options: dict[str, Any] = {
         "popsize": population,
         "CMA_diagonal": size > _FULL_COVARIANCE_UP_TO
@@ -66,7 +67,7 @@ def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
         else diagonal == 1 or diagonal,
         "CMA_on": settings.covariance_factor,
         "CSA_dampfac": settings.damping_factor,
-        "updatecovwait": settings.decompose_every,
+        "updatecovwait": settings.decompose_every or lazy,
         "tolfun": settings.tol_fun,
         "tolfunhist": settings.tol_fun_hist,
         "tolx": settings.tol_x,
