@@ -1,4 +1,4 @@
-"""Time a step against JAX on one core, and a generation on one and two threads.
+"""Time a step and a gradient against JAX on one core, and a generation on one and two threads.
 
 python benchmarks/kernel.py        (needs the `bench` extra, and Linux to pin the core)
 """
@@ -17,7 +17,8 @@ import numpy as np  # noqa: E402
 
 import embryo  # noqa: E402
 from embryo.cellular.incubator import Incubator  # noqa: E402
-from embryo.cellular.objectives import Published  # noqa: E402
+from embryo.cellular.objectives.development import Published  # noqa: E402
+from embryo.cellular.objectives.unrolled import Unrolled  # noqa: E402
 from embryo.cellular.species import Species  # noqa: E402
 from embryo.settings import Model  # noqa: E402
 
@@ -47,6 +48,22 @@ def compare_step(side, states, chemicals, hidden):
     print(f"| {name} | {ours * 1e6:.2f} | {peer * 1e6:.2f} | {peer / ours:.2f}× |")
 
 
+def compare_gradient(side, states, chemicals, hidden):
+    model = Model(width=side, height=side, states=states, chemicals=chemicals, hidden=hidden)
+    species, rng = Species.of(model), np.random.default_rng(0)
+    mlp, target = species.controller, (np.indices((side, side))[1] >= side // 2) * 1.0
+    genome = rng.normal(0, 0.2, mlp.size)
+    problem = Problem(species, target.reshape(1, 1, -1), repair=False)
+    unrolled = Unrolled(problem, side, rng, calm=0.5, softness=0)
+    peer = jax_peer.gradient(mlp, target, unrolled.steps, calm=0.5)
+    parts = mlp.heads(genome), jax_peer.as_layers(mlp, genome)
+    np.testing.assert_allclose(unrolled.slope(genome)[0], peer(parts)[0], rtol=1e-2)
+    ours = best_seconds(lambda: unrolled.slope(genome))
+    theirs = best_seconds(lambda: jax.block_until_ready(peer(parts)))
+    name = f"{side}×{side}, s={states}, c={chemicals}, h={hidden}, {unrolled.steps} steps"
+    print(f"| {name} | {ours * 1e3:.2f} | {theirs * 1e3:.2f} | {theirs / ours:.2f}× |")
+
+
 def compare_threads(side, population, generations):
     """The generations of one real search, on one thread and on two."""
     target = np.indices((side, side))[1] >= side // 2
@@ -71,6 +88,9 @@ if __name__ == "__main__":
     print("| one step | embryo, µs | JAX, µs | ratio |\n| --- | --- | --- | --- |")
     for case in (32, 1, 2, 8), (128, 1, 2, 8), (32, 2, 4, 16), (128, 2, 4, 16), (32, 16, 4, 96):
         compare_step(*case)
+    print("\n| one gradient | embryo, ms | JAX, ms | ratio |\n| --- | --- | --- | --- |")
+    for case in (16, 1, 2, 8), (32, 1, 2, 8), (32, 2, 4, 16), (128, 1, 2, 8):
+        compare_gradient(*case)
     os.sched_setaffinity(0, CORES)
     print("\n| two threads against one | scoring | whole search |\n| --- | --- | --- |")
     for case in (32, 18, 300), (32, 100, 100), (64, 18, 150), (64, 100, 40):

@@ -2,12 +2,14 @@
 
 python benchmarks/searches.py [PATTERN] [--seeds 16] [--first-seed 1]
 
---pictures names folders to look in before targets/. --judge names a program that is given the
+--pictures names folders to look in before targets/, and --also more pictures to grow.
+Slow cases get a share of the seeds. --judge names a program that is given the
 run folder and the targets, and prints a verdict in JSON that replaces the run's own.
 """
 
 import argparse
 import json
+import math
 import os
 import re
 import statistics
@@ -20,18 +22,33 @@ from pathlib import Path
 TARGETS = Path(__file__).parents[1] / "targets"
 PUBLISHED = "--set states=1 --set chemicals=2 --set hidden=8"
 BANDS = ["two-bands-90", "two-bands-45", "two-bands-30"]
+FOUR = ["two-bands-90", "two-bands-30", "two-bands-45", "two-bands-inverted"]
+PAIRS = {f"90° and {other}": ["two-bands-90", f"two-bands-{other}"] for other in ("inverted", "45")}
+CMAES, GROWING, CUTTING = "--search cmaes", "--set stages=growing", "--set signal=cutting"
 
-# (name, pictures, flags, the seconds within which a solved run counts)
-CASES = [
-    *(
-        (f"cmaes: {p}", [p], f"--search cmaes {PUBLISHED}", 10)
-        for p in [*BANDS, "disc", "swiss-cross"]
-    ),
-    *(
-        (f"cmaes, growing: {p}", [p], f"--search cmaes --set stages=growing {PUBLISHED}", 20)
-        for p in BANDS
-    ),
-]
+
+def cases(extra):
+    """(name, pictures, flags, the seconds within which a solved run counts, share of the seeds)"""
+    for name in [*BANDS, "disc", "swiss-cross"]:
+        yield f"cmaes: {name}", [name], f"{CMAES} {PUBLISHED}", 10, 1
+    for name in BANDS:
+        yield f"cmaes, growing: {name}", [name], f"{CMAES} {GROWING} {PUBLISHED}", 20, 1
+    for name in "swiss-cross", "disc", "french-flag":
+        yield name, [name], "", 4, 1
+    for name, pair in PAIRS.items():
+        yield f"111 weights: {name}", pair, f"{CUTTING} {PUBLISHED}", 15, 1
+        yield f"111 weights, cmaes: {name}", pair, f"{CUTTING} {PUBLISHED} {CMAES}", 60, 1
+        yield f"111 weights, growing: {name}", pair, f"{CUTTING} {PUBLISHED} {GROWING}", 60, 1
+    for signal in "input", "cutting", "scaling":
+        yield f"four flags, {signal}", FOUR, f"--set signal={signal}", 10, 1
+    yield "111 weights: four flags, cutting", FOUR, f"{CUTTING} {PUBLISHED}", 120, 1 / 4
+    yield "16 letters", [f"letter-{letter}" for letter in "ABCDEFGHIJKLMNOP"], "", 60, 1 / 8
+    yield "swiss-cross-256", ["swiss-cross-256"], "", 30, 1 / 8
+    for name in extra:
+        yield name, [name], "", 60, 1 / 4
+    for folder in "suite", "held-out":
+        for path in sorted((TARGETS / folder).iterdir()):
+            yield f"{folder}: {path.stem}", [path.stem], "", 60, 1 / 8
 
 
 def run_once(paths, flags, seed, judge, patience):
@@ -66,7 +83,7 @@ def row(name, runs, limit):
         f"{len(solved)}/{len(runs)} in {limit} s",
         f"{median(lambda run: run['seconds']):.1f}",
         f"{max(run['seconds'] for run in runs):.1f}",
-        f"{median(lambda run: max(t['error'] for t in run['targets'])):.1g}",
+        f"{median(lambda run: max(t['error'] for t in run['targets'])):.2g}",
         f"{median(lambda run: min(t['psnr'] for t in run['targets'])):.1f}",
         f"{sum(target['repairs'] for target in targets)}/{len(targets)}",
         f"{median(lambda run: run['weights']):.0f}",
@@ -81,6 +98,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=16)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--pictures", type=Path, nargs="*", default=[])
+    parser.add_argument("--also", nargs="*", default=[])
     parser.add_argument("--judge", type=Path)
     args = parser.parse_args()
 
@@ -90,10 +108,10 @@ def main():
 
     print("| case | solved | median s | most s | error | dB | repair | weights | MB |")
     print("| --- " * 9 + "|")
-    for name, pictures, flags, limit in CASES:
+    for name, pictures, flags, limit, share in cases(args.also):
         if re.search(args.pattern, name):
             paths = [find(picture) for picture in pictures]
-            seeds = range(args.first_seed, args.first_seed + args.seeds)
+            seeds = range(args.first_seed, args.first_seed + math.ceil(args.seeds * share))
             runs = [run_once(paths, flags, seed, args.judge, limit + 2) for seed in seeds]
             print(row(name, runs, limit), flush=True)
 

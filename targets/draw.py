@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 SAMPLES = 8  # per pixel and axis, for smooth edges
+WHITE, BLACK, YELLOW = (1, 1, 1), (0, 0, 0), (1, 0.8, 0.1)
+RED, BLUE = (0.8, 0.06, 0.18), (0, 0.13, 0.41)
 
 
 def draw(name, shade, width=32, height=32):
@@ -29,6 +31,57 @@ def tricolour(x, y):
     return np.array([[0, 0.33, 0.64], [1, 1, 1], [0.94, 0.25, 0.21]])[np.digitize(x, [-6, 6])]
 
 
+def text(words, size):
+    def shade(x, y):
+        image, font = Image.new("L", x.shape[::-1], 255), ImageFont.load_default(size * SAMPLES)
+        middle = image.width / 2, image.height / 2
+        ImageDraw.Draw(image).text(middle, words, 0, font, "mm", stroke_width=size * SAMPLES // 40)
+        return np.asarray(image) / 255
+
+    return shade
+
+
+def paint(ground, *layers):
+    """Later (mask, colour) layers cover earlier ones."""
+    picture = np.array(ground)
+    for mask, colour in layers:
+        picture = np.where(mask[..., None], colour, picture)
+    return picture
+
+
+def nordic(x, y):
+    distance = np.minimum(abs(x + 6), abs(y))
+    return paint(RED, (distance < 4, WHITE), (distance < 2, BLUE))
+
+
+def union(x, y):
+    upright, slanted = np.minimum(abs(x), abs(y)), abs(abs(x) / 2 - abs(y))
+    return paint(
+        BLUE, (slanted < 3, WHITE), (slanted < 1, RED), (upright < 5, WHITE), (upright < 3, RED)
+    )
+
+
+def smiley(x, y):
+    radius, eyes = np.hypot(x, y), np.hypot(abs(x) - 7, (y + 6) / 1.5) < 2.5
+    mouth = (abs(radius - 13) < 1.2) & (y > 5)
+    return paint(WHITE, (radius < 22, BLACK), (radius < 20.5, YELLOW), (eyes | mouth, BLACK))
+
+
+def house(x, y):
+    walls, roof = (abs(x) < 11) & (abs(y - 6) < 9), (y < -2) & (abs(x) - y < 15)
+    window, door = np.maximum(abs(x - 5), abs(y - 4)) < 3, (abs(x + 4) < 2.5) & (abs(y - 10) < 5)
+    return paint(WHITE, (walls, YELLOW), (roof, RED), (window, BLUE), (door, BLACK))
+
+
+def colour_wheel(x, y):
+    return (1 + np.cos(np.arctan2(y, x)[..., None] + [0, 2.1, 4.2])) / 2
+
+
+def blocks(size, seed):
+    bits = np.random.default_rng(seed).random((64, 64)) < 0.5
+    return lambda x, y: bits[(y // size[1]).astype(int), (x // size[0]).astype(int)]
+
+
 if __name__ == "__main__":
     for angle in 90, 45, 30:
         draw(f"two-bands-{angle}.pgm", bands(angle))
@@ -36,3 +89,33 @@ if __name__ == "__main__":
     draw("disc.pgm", lambda x, y: np.hypot(x, y) < 10)
     draw("swiss-cross.pgm", cross)
     draw("french-flag.png", tricolour, 36, 24)
+    draw("swiss-cross-256.png", lambda x, y: cross(x / 8, y / 8), 256, 256)
+    for letter in "ABCDEFGHIJKLMNOP":
+        draw(f"letters/letter-{letter}.png", text(letter, 30))
+
+    draw("suite/nordic.png", nordic, 44, 32)
+    draw("suite/sun.png", lambda x, y: paint(WHITE, (np.hypot(x, y) < 9.6, RED)), 48, 32)
+    draw("suite/word.png", text("evo devo", 15), 64, 20)
+    draw("suite/rings.png", lambda x, y: np.hypot(x, y) % 10 < 5, 48, 48)
+    draw("suite/stripes.png", lambda x, y: (x + y) % 12 < 6, 40, 40)
+    draw("suite/chess.png", lambda x, y: (x // 4 + y // 4) % 2)
+    draw(
+        "suite/flower.png",
+        lambda x, y: np.hypot(x, y) < 11 + 6 * np.cos(5 * np.arctan2(x, y)),
+        40,
+        40,
+    )
+    draw("suite/smiley.png", smiley, 48, 48)
+    draw("suite/wheel.png", colour_wheel, 24, 24)
+
+    draw("held-out/union.png", union, 60, 30)
+    draw("held-out/ampersand.png", text("&", 34), 28, 40)
+    draw(
+        "held-out/spiral.png",
+        lambda x, y: np.sin(np.hypot(x, y) / 2 + np.arctan2(y, x)) > 0,
+        96,
+        96,
+    )
+    draw("held-out/code.png", blocks((2, 2), 1), 42, 42)
+    draw("held-out/barcode.png", blocks((64, 2), 2), 16, 64)
+    draw("held-out/house.png", house, 36, 36)

@@ -12,6 +12,8 @@ from embryo.errors import InputError, brief, unknown_key
 
 MAX_SIDE = 512
 MAX_TARGETS = 64
+MAX_PIXELS = 1 << 20  # in all targets together
+NETWORK_SIZE = "states", "chemicals", "hidden"
 
 
 def whole(least: int, most: int) -> Meta:
@@ -74,9 +76,10 @@ class Model(Struct, frozen=True, kw_only=True):
 class Plan(Struct, frozen=True, kw_only=True):
     """What to search with, and for how long. None leaves the choice to the program."""
 
-    search: Literal["cmaes"] | None = None
+    search: Literal["hybrid", "gradient", "cmaes", "pareto"] | None = None
     stages: Literal["scaffold", "growing", "direct"] | None = None
-    combine: Literal["mean", "worst", "funnel"] = "mean"
+    combine: Literal["mean", "worst", "funnel"] | None = None
+    repair: bool = True
     seed: int | None = None
     evaluations: Count | None = None
     generations: Count | None = None
@@ -124,6 +127,13 @@ class Settings(Struct, frozen=True):
     cmaes: Cmaes
     given: frozenset[str] = frozenset()
 
+    @property
+    def size_is_open(self) -> bool:
+        """Whether the user has left the size of an MLP to the search."""
+        return self.model.controller == "mlp" and self.given.isdisjoint(
+            [*NETWORK_SIZE, "initial_x"]
+        )
+
     @classmethod
     def parse(cls, entries: Mapping[str, Entry]) -> "Settings":
         groups = Model, Plan, Cmaes
@@ -143,6 +153,8 @@ def parse(group: type[Group], entries: Mapping[str, Entry]) -> Group:
 
 def convert(key: str, entry: Entry, kind: Any) -> Any:
     """The entry's value, which may be text, as the type `kind`."""
+    if entry.value is None and type(None) not in typing.get_args(kind):
+        raise InputError(f"{key} has no value", entry.where)
     value = entry.value.tolist() if hasattr(entry.value, "tolist") else entry.value
     if kind is bool and isinstance(value, str):
         value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)

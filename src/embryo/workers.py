@@ -26,7 +26,7 @@ class Workers:
         self.before_job: Callable[[], None] = carry_on
         self._pool = ThreadPoolExecutor(count - 1) if count > 1 else None
 
-    def run(self, work: Callable[[int, int], None], jobs: int) -> None:
+    def run(self, work: Callable[[int, int], None], jobs: int, alone: bool = False) -> None:
         """Call `work(worker, job)` once for each job. The calling thread is worker 0."""
         queue = iter(range(jobs))
 
@@ -39,7 +39,7 @@ class Workers:
                 list(queue)
 
         pool, others = self._pool, range(1, min(self.count, jobs))
-        helpers = [pool.submit(serve, worker) for worker in others] if pool else []
+        helpers = [pool.submit(serve, worker) for worker in others] if pool and not alone else []
         try:
             serve(0)
         finally:

@@ -34,6 +34,12 @@ def with_haste(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> np.ndar
     return errors * (1 + (steps / max_steps) ** 2)
 
 
+def emphasis(errors: np.ndarray, how: str) -> np.ndarray:
+    """Each target's share in a gradient: a smooth stand-in for the slope of `combine`."""
+    shares = (errors + 1e-12) ** {"mean": 0, "funnel": 1.5, "worst": 1}[how]
+    return shares / shares.sum()
+
+
 def combine(scores: np.ndarray, how: str) -> np.ndarray:
     """One score from the targets' scores, which lie along the last axis."""
     if how == "mean":

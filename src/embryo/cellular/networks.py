@@ -9,7 +9,7 @@ import numpy as np
 
 from embryo.cellular.controller import Controller
 from embryo.cellular.kernels.network import feed_forward
-from embryo.cellular.kernels.packs import aligned_zeros
+from embryo.cellular.kernels.packs import aligned_zeros, packed
 
 
 class Network(Controller):
@@ -20,6 +20,10 @@ class Network(Controller):
     @abstractmethod
     def layers(self, genomes: np.ndarray) -> list[np.ndarray]:
         """Each layer as (..., neuron, bias and weights)."""
+
+    @abstractmethod
+    def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        """The parts of such layers that a genome holds, in its order."""
 
     @property
     def widths(self) -> np.ndarray:
@@ -33,6 +37,12 @@ class Network(Controller):
             layers[0], gains = np.split(layers[0], [-self.signals], -1)
             layers[0][..., 0] += (gains * signals[:, None]).sum(-1)
         return flatten(layers)
+
+    def unwire(self, gradients: np.ndarray, signals: np.ndarray) -> np.ndarray:
+        """Turn derivatives by the kernels' weights (target, weight) into those by `weights`."""
+        first, *later = cut(gradients, self.widths.tolist())
+        first = np.concatenate([first, first[..., :1] * signals[:, None]], -1)
+        return flatten(self.evolved([first, *later])).sum(0)
 
     def react(self, inputs: np.ndarray, chemicals: np.ndarray) -> np.ndarray:
         widths = [self.inputs, *self.hidden, self.outputs]
@@ -67,6 +77,9 @@ class MLP(Network):
         """Views into the genomes."""
         return cut(genomes[..., self.heads_size :], [self.inputs, *self.hidden, self.outputs])
 
+    def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        return layers
+
 
 class ESN(Network):
     """The echo state network: the states are a fixed reservoir, and only read-outs are evolved."""
@@ -97,6 +110,9 @@ class ESN(Network):
         )
         layer[..., s:, : 1 + s] = genomes[..., self.heads_size :].reshape(*batch, -1, 1 + s)
         return [layer]
+
+    def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        return [layers[0][..., self.states :, : 1 + self.states]]
 
 
 @functools.lru_cache(maxsize=16)
@@ -134,9 +150,7 @@ def flatten(layers: Sequence[np.ndarray]) -> np.ndarray:
 
 def run_layers(weights: np.ndarray, widths: Sequence[int], inputs: np.ndarray) -> np.ndarray:
     """The last layer's drives (network, neuron, cell), in the precision of `weights`."""
-    cells = inputs.shape[1]
-    padded = aligned_zeros(len(inputs), cells, weights.dtype)
-    padded[:, :cells] = inputs
+    cells, padded = inputs.shape[1], packed(inputs, weights.dtype)
     drives = np.empty((len(weights), widths[-1], padded.shape[1]), weights.dtype)
     neurons = aligned_zeros(sum(widths), 1, weights.dtype)
     feed_forward(weights, np.array(widths), neurons, padded, drives)

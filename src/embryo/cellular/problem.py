@@ -10,6 +10,7 @@ from embryo.cellular import fitness
 from embryo.cellular.embryo import Embryo
 from embryo.cellular.incubator import Growth, Incubator
 from embryo.cellular.kernels.development import Rule
+from embryo.cellular.networks import MLP
 from embryo.cellular.species import Species
 from embryo.errors import InputError
 from embryo.pixels import as_colours, as_picture, fit, resized
@@ -25,9 +26,23 @@ class Problem:
     combine: str = "mean"
     custom_error: fitness.Fitness | None = None
     workers: Workers = field(default_factory=Workers)
+    repair: bool = True  # whether a result should recover from damage
+
+    def with_network(self, states: int, chemicals: int, hidden: int) -> "Problem":
+        species = Species.of(
+            self.species.model, MLP(states, chemicals, hidden), self.species.monitor
+        )
+        return replace(self, species=species)
+
+    @property
+    def side(self) -> int:
+        """The grid's longer side."""
+        return max(self.species.model.width, self.species.model.height)
 
     def shrunk(self, side: int) -> "Problem":
         """The same problem on a grid whose longer side is `side`."""
+        if side == self.side:
+            return self
         model = self.species.model
         size = fit(model.width, model.height, side)
         pictures = (as_picture(target, model.width) for target in self.targets)
@@ -78,10 +93,10 @@ class Problem:
                 raise InputError(f"fitness must return a number from 0 to 1e9, not {errors[place]}")
         return errors
 
-    def fitness(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
-        """The published fitness of each genome."""
+    def scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+        """(genome, target): the published fitness."""
         settled = fitness.with_haste(errors, growth.steps, self.species.monitor.max_steps)
-        return fitness.combine(np.where(growth.settled, settled, self.worst_fitness), self.combine)
+        return np.where(growth.settled, settled, self.worst_fitness)
 
     @property
     def worst_fitness(self) -> float:

@@ -8,6 +8,7 @@ the target but its size.
 
 import numpy as np
 
+from embryo.cellular.core import core_of
 from embryo.cellular.incubator import Incubator
 from embryo.cellular.monitor import EnergyMonitor
 from embryo.cellular.networks import MLP, count_weights, cut
@@ -16,8 +17,8 @@ from embryo.cellular.species import Species
 NORTH, SOUTH, WEST, EAST = range(4)
 _DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # from, to
 _SENSITIVITY = 0.05  # keeps the drift neurons in tanh's linear range
-_SPEED = 0.8  # cells per step
-_FAINTEST = 0.1  # whitening lifts no direction more than one this faint, next to the strongest
+_SPEED = 0.65  # cells per step; faster ramps ring for longer, and above 0.71 amplify ripples
+_FAINTEST = 0.15  # whitening lifts no direction more than one this faint, next to the strongest
 
 
 def misfit(species: Species) -> str | None:
@@ -45,7 +46,7 @@ class Scaffold:
         assert isinstance(species.network, MLP)
         self._mlp = mlp = species.network
         self._ramps = _ramp_genome(mlp, species.model.width, species.model.height)
-        sensed = _sensed(species, self._ramps)[mlp.states :]
+        sensed = _sensed(species, self._ramps)
         self._mean = sensed.mean(1)
         sensed -= self._mean[:, None]
         variances, directions = np.linalg.eigh(sensed @ sensed.T / sensed.shape[1])
@@ -87,9 +88,11 @@ def _ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
 
 
 def _sensed(species: Species, genome: np.ndarray) -> np.ndarray:
-    """Every cell's inputs in the last step of development, target after target."""
+    """Every cell's sides and signals in the last step of development, target after target."""
+    core = core_of(species, genome)
     rule = species.monitor.rule(species.cells, float) or EnergyMonitor().rule(species.cells, float)
-    assert rule
-    incubator = Incubator(species)
-    grown = incubator.grow(genome[None], rule._replace(max_steps=rule.max_steps - 1)).values[0]
+    assert core and rule
+    incubator, rule = Incubator(core.species), rule._replace(max_steps=rule.max_steps - 1)
+    chemicals = species.start[species.model.states :]
+    grown = incubator.grow(core.genome[None], rule, chemicals).values[0]
     return np.hstack([incubator.sense(values, target)[0] for target, values in enumerate(grown)])

@@ -31,7 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("-o", "--output", type=Path, metavar="DIR", help="the run folder (default: new, in runs/)")
     add("-s", "--seed", help="any integer (default: a fresh one, which is recorded)")
     add("-g", action="store_true", help="keep each generation's best genome as best.params.N")
-    add("--search", metavar="NAME", help="cmaes")
+    add(
+        "--search",
+        metavar="NAME",
+        help="hybrid (default), gradient, cmaes (default with -c) or pareto",
+    )
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any embryo.yaml key")
     add("--evaluations", metavar="N", help="a budget of evaluations")
     add("--time-limit", metavar="S", help="a budget of seconds")
@@ -56,8 +60,9 @@ def _optimize(args: argparse.Namespace) -> int:
     from embryo.cli.reporter import Reporter
     from embryo.runs.run import Run
 
-    _import_cma_lightly()
     run = Run(experiment, args.threads)
+    if run.settings.plan.search == "cmaes":
+        _import_cma_lightly()
     with _catching_signals(run.tracker.interrupt) as caught:
         run.open(args.output, args.g)
         with Reporter(run) as reporter:

@@ -13,6 +13,7 @@ from embryo.runs.result import Result, TargetResult
 from embryo.runs.run import Run
 from embryo.search.tracker import Progress
 
+_ADVICE = ", or the default search with the network's size left open"
 _STOPS = {
     "reproduced": "the goal was reached",
     "stalled": "progress had ended",
@@ -39,8 +40,13 @@ class Reporter:
         kind = "grey" if model.channels == 1 else "RGB"
         self._comment(f"targets: {names} ({model.width}x{model.height}, {kind})")
         self._comment(f"search: {plan.search}, stages: {plan.stages}, seed: {plan.seed}")
-        self._comment(f"network: {_network(run.problem.species)}")
-        for note in run.experiment.notes + self._scaffold_note(model.chemicals):
+        network = (
+            "the smallest that does the job" if run.sizes_network else _network(run.problem.species)
+        )
+        self._comment(f"network: {network}")
+        for note in run.experiment.notes + (
+            _scaffold_note("are") if plan.stages == "scaffold" else []
+        ):
             self._comment(note)
         if self._bar:
             self._bar.start()
@@ -66,11 +72,15 @@ class Reporter:
         limits = result.verdict.problem.limits
         lines = [f"{verdict}. Stopped after {effort}: {_STOPS[result.stop]}."]
         lines += [_outcome(*pair) for pair in zip(result.targets, limits, strict=True)]
-        lines += [f"network: {_network(species)}", *self._scaffold_note(species.model.chemicals)]
+        lines.append(f"network: {_network(species)}")
+        if result.constructed:
+            lines += _scaffold_note("were")
+        elif result.plan.stages == "scaffold":
+            lines.append("The scaffold did not win: no weight of this genome was constructed.")
+        if result.front:
+            lines.append(f"The Pareto front has {len(result.front)} genomes: see front.png.")
         if not result.solved and result.stop != "interrupted":
-            lines.append(
-                "A longer --time-limit or a larger network (--set hidden=32) may do better."
-            )
+            lines.append(f"Try a longer --time-limit{'' if self._run.sizes_network else _ADVICE}.")
         if self._run.rescued:
             lines.append(
                 f"The params files that the experiment held are now in {self._run.rescued}"
@@ -83,15 +93,6 @@ class Reporter:
             if self._bar and self._lines:
                 print(one_line(line), file=sys.stderr)
         self._print(f"===={result.fitness:.9g}")
-
-    def _scaffold_note(self, chemicals: int) -> list[str]:
-        if self._run.settings.plan.stages != "scaffold":
-            return []
-        return [
-            f"The weights of {chemicals} hidden neurons and of the chemical outputs were",
-            "constructed, not evolved: they lay down gradients that tell a cell where it is.",
-            "--set stages=growing evolves them all.",
-        ]
 
     def _comment(self, text: str) -> None:
         self._print(f"# {one_line(text)}")
@@ -117,3 +118,11 @@ def _outcome(target: TargetResult, limit: float) -> str:
         return f"{target.name}: {error}, does not settle"
     repair = "repairs damage" if target.repairs else "does not repair damage"
     return f"{target.name}: {error}, settles in {target.steps} steps, {repair}"
+
+
+def _scaffold_note(tense: str) -> list[str]:
+    return [
+        f"The weights of the chemical outputs and of one hidden neuron per chemical {tense}",
+        "constructed, not evolved: they lay down gradients that tell a cell where it is.",
+        "--set stages=growing evolves them all.",
+    ]

@@ -30,7 +30,8 @@ _UNLIMITED = 1e18
 
 def read_cmaes_conf(path: Path) -> tuple[Entries, list[str]]:
     """The file's settings under their embryo.yaml keys, and notes for the user."""
-    found = _parse(path)
+    if not (found := _parse(path)):
+        raise InputError("the file holds no settings", path)
     for name in "stopMaxFunEvals", "stopMaxIter":
         if name in found and convert(name, found[name], Positive) >= _UNLIMITED:
             del found[name]

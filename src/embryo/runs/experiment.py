@@ -16,7 +16,7 @@ from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
 from embryo.formats.pictures import as_target, read_picture
 from embryo.pixels import as_colours
-from embryo.settings import MAX_TARGETS, Entries, Entry, Settings
+from embryo.settings import MAX_PIXELS, MAX_TARGETS, Entries, Entry, Settings
 
 
 class Target(NamedTuple):
@@ -123,6 +123,9 @@ def _target(source: Entry, index: int, resize: int | None) -> Target:
 def _check(settings: Settings, entries: Entries, targets: list[Target]) -> None:
     model, cmaes, first = settings.model, settings.cmaes, targets[0]
     height, width = first.picture.shape[:2]
+    if len(targets) * width * height > MAX_PIXELS:
+        cause = f"{len(targets)} targets of {width}x{height} are over the limit of {MAX_PIXELS:,}"
+        raise InputError(f"{cause} pixels in all; shrink them with --resize 64")
     for target in targets:
         if (size := target.picture.shape[1::-1]) != (width, height):
             cause = f"{size[0]}x{size[1]} differs from the {width}x{height} of {first.name}"

@@ -1,6 +1,9 @@
 """The pictures in a run folder."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -10,6 +13,8 @@ from embryo.formats.pictures import enlarged, to_image
 from embryo.pixels import as_picture
 
 _PANEL, _GAP, _CAPTION = 256, 12, 24  # pixels
+_FLOOR = 1e-12  # a log axis has no 0
+_PALE = "#a9b4c2"
 
 
 def draw_comparison(verdict: Verdict) -> Image.Image:
@@ -35,18 +40,32 @@ def draw_comparison(verdict: Verdict) -> Image.Image:
 
 def draw_curve(rows: list[tuple[int, float, float]], path: Path) -> None:
     """Plot rows of (evaluations, the generation's score, the best fitness)."""
+    evaluations, scores, fitness = np.array(rows).T.clip(_FLOOR)
+    with _plot(path, xlabel="evaluations", ylabel="fitness (lower is better)") as axes:
+        axes.plot(evaluations, scores, color=_PALE, lw=0.8, label="the stage's own score")
+        axes.step(evaluations, fitness, where="post", label="best genome, verified")
+
+
+def draw_front(front: np.ndarray, best: np.ndarray, path: Path) -> None:
+    """Plot fitnesses (genome, target): as points for two targets, as lines for more."""
+    front, best = front.clip(_FLOOR), best.clip(_FLOOR)
+    if len(best) == 2:
+        names = {"xlabel": "fitness on target 0", "ylabel": "fitness on target 1"}
+        with _plot(path, xscale="log", **names) as axes:
+            axes.plot(*front.T, "o", color=_PALE, label="the front")
+            axes.plot(*best, "o", label="best.params")
+    else:
+        with _plot(path, xlabel="target", ylabel="fitness", xticks=range(len(best))) as axes:
+            axes.plot(front.T, color=_PALE, lw=0.8)[0].set_label("the front")
+            axes.plot(best, "o-", label="best.params")
+
+
+@contextlib.contextmanager
+def _plot(path: Path, **properties: Any) -> Iterator[Any]:
     from matplotlib.figure import Figure
 
-    evaluations, scores, fitness = np.array(rows).T
     figure = Figure(figsize=(7, 4))
-    figure.subplots_adjust(0.11, 0.13, 0.97, 0.96)
-    axes = figure.add_subplot(
-        yscale="log", xlabel="evaluations", ylabel="fitness (lower is better)"
-    )
-    floor = 1e-12  # a log axis has no 0
-    axes.plot(
-        evaluations, scores.clip(floor), color="#a9b4c2", lw=0.8, label="the stage's own score"
-    )
-    axes.step(evaluations, fitness.clip(floor), where="post", label="best genome, verified")
-    axes.legend(loc="lower left")
+    figure.subplots_adjust(0.15, 0.13, 0.97, 0.9)
+    yield figure.add_subplot(yscale="log", **properties)
+    figure.legend(loc="upper right", ncols=2, frameon=False)
     figure.savefig(path, dpi=110)

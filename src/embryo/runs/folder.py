@@ -17,9 +17,10 @@ from embryo.formats.embryo_yaml import write_yaml
 from embryo.formats.files import read_bytes, replacing, write_text
 from embryo.formats.params import write_params
 from embryo.runs.experiment import Experiment
-from embryo.runs.figures import draw_comparison, draw_curve
+from embryo.runs.figures import draw_comparison, draw_curve, draw_front
+from embryo.runs.result import Result
 from embryo.search.tracker import Progress
-from embryo.settings import Settings
+from embryo.settings import NETWORK_SIZE, Settings
 
 FORMAT = 1
 _OWN_FILES = (
@@ -29,6 +30,7 @@ _OWN_FILES = (
     "result.json",
     "history.csv",
     "best.png",
+    "front*",
     "fitness.png",
     "target-[0-9]*",
 )
@@ -74,15 +76,30 @@ class RunFolder:
             self._save(best)
             self._saved_at = progress.seconds
 
-    def finish(self, best: Verdict, summary: dict[str, Any]) -> None:
-        self._save(best)
-        write_text(
-            self.path / "result.json", json.dumps({"format": FORMAT} | summary, indent=1) + "\n"
-        )
+    def finish(self, result: Result) -> None:
+        self._save(result.verdict)
+        summary = json.dumps({"format": FORMAT} | result.summary(), indent=1)
+        write_text(self.path / "result.json", summary + "\n")
+        if result.front:
+            self._save_front(result.front, result.verdict)
         with replacing(self.path / "best.png") as draft:
-            draw_comparison(best).save(draft)
+            draw_comparison(result.verdict).save(draft)
         with replacing(self.path / "fitness.png") as draft:
-            draw_curve([*self._curve, (summary["evaluations"], np.nan, best.fitness)], draft)
+            draw_curve([*self._curve, (result.evaluations, np.nan, result.fitness)], draft)
+
+    def _save_front(self, front: list[Verdict], best: Verdict) -> None:
+        (self.path / "front").mkdir()
+        targets = range(len(best.errors))
+        rows = [["params", *(f"{kind}_{j}" for kind in ("fitness", "error") for j in targets)]]
+        for number, verdict in enumerate(front):
+            name = f"front/{number}.params"
+            write_params(
+                self.path / name, verdict.genome, verdict.problem.species.model, self._name
+            )
+            rows.append([name, *verdict.scores.tolist(), *verdict.errors.tolist()])
+        self._append("front.csv", rows)
+        with replacing(self.path / "front.png") as draft:
+            draw_front(np.array([verdict.scores for verdict in front]), best.scores, draft)
 
     def _claim(self) -> None:
         if os.path.exists(self.path) and not os.path.isdir(self.path):
@@ -112,13 +129,18 @@ class RunFolder:
             model = best.problem.species.model
             write_params(self.path / "best.params", best.genome, model, self._name)
             self._saved = best
-        with (self.path / "history.csv").open("a", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(self._rows)
+        self._append("history.csv", self._rows)
         self._rows = []
+
+    def _append(self, name: str, rows: list[list[Any]]) -> None:
+        with (self.path / name).open("a", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def _resolved(settings: Settings, targets: list[str]) -> dict[str, Any]:
     """Every setting, as an embryo.yaml that repeats the run."""
     groups = msgspec.to_builtins([settings.model, settings.plan, settings.cmaes])
     merged = {key: value for group in groups for key, value in group.items() if value is not None}
+    for key in NETWORK_SIZE if settings.size_is_open else ():
+        del merged[key]
     return merged | {"targets": targets}

@@ -42,6 +42,8 @@ class Result:
     seconds: float
     stop: str
     folder: Path | None
+    constructed: bool  # whether the genome stems from the scaffold
+    front: list[Verdict]  # of a Pareto search
 
     @property
     def genome(self) -> np.ndarray:
@@ -68,6 +70,7 @@ class Result:
         return {
             "seed": self.plan.seed, "search": self.plan.search, "stages": self.plan.stages,
             "fitness": self.fitness, "solved": self.solved, "weights": len(self.genome),
+            "constructed": self.constructed,
             "generations": self.generations, "evaluations": self.evaluations,
             "seconds": round(self.seconds, 3), "stop": self.stop,
             "targets": [vars(target) for target in self.targets],

@@ -20,12 +20,22 @@ from embryo.runs.experiment import Experiment, load_experiment
 from embryo.runs.folder import RunFolder, new_folder
 from embryo.runs.publish import publish
 from embryo.runs.result import Result, target_results
+from embryo.search.evolution import Evolution
+from embryo.search.gradient import Gradient
+from embryo.search.hybrid import Hybrid
+from embryo.search.pareto import Pareto
 from embryo.search.stages import Stages
 from embryo.search.tracker import Finished, Progress, Tracker
-from embryo.settings import Entry, Model, Settings, Threads, convert
+from embryo.settings import NETWORK_SIZE, Entry, Model, Settings, Threads, convert
 from embryo.workers import Workers, available_cores, carry_on
 
 Listener = Callable[[Progress], None]
+_SEARCHES: dict[str, type[Stages]] = {
+    "cmaes": Evolution,
+    "gradient": Gradient,
+    "hybrid": Hybrid,
+    "pareto": Pareto,
+}
 Where = str | os.PathLike[str]
 
 
@@ -42,17 +52,32 @@ class Run:
     ) -> None:
         settings = experiment.settings
         species = Species.of(_sized(settings), controller, monitor)
-        plan = replace(settings.plan, search="cmaes", stages=_stages(settings, species))
+        plan = replace(
+            settings.plan,
+            search=_search(settings, species, fitness),
+            stages=_stages(settings, species),
+        )
+        # A run is as good as its worst picture, but evolution needs the smoother mean.
+        combine = plan.combine or ("mean" if plan.search in ("cmaes", "pareto") else "worst")
+        plan = replace(plan, combine=combine)
         self.experiment = experiment
-        self.settings = replace(settings, model=species.model, plan=plan)
+        given = settings.given.union(NETWORK_SIZE if controller else ())
+        self.settings = replace(settings, model=species.model, plan=plan, given=given)
         count = (
             available_cores() if threads is None else convert("threads", Entry(threads), Threads)
         )
-        self.problem = Problem(species, experiment.colours, plan.combine, fitness, Workers(count))
+        workers = Workers(count)
+        self.problem = Problem(species, experiment.colours, combine, fitness, workers, plan.repair)
         self.tracker = Tracker(plan)
         self.folder: RunFolder | None = None
         self.rescued: Path | None = None  # where params files that belonged to no run were saved
         self._publish_to: Path | None = None
+
+    @property
+    def sizes_network(self) -> bool:
+        """Whether the search will try networks of several sizes."""
+        descends = self.settings.plan.search in ("gradient", "hybrid")
+        return descends and self.settings.size_is_open and self.settings.plan.stages != "direct"
 
     def open(self, output: Path | None, keep_generations: bool = False) -> Path:
         """Claim `output`, or else a new folder under the experiment's `runs`."""
@@ -67,11 +92,16 @@ class Run:
 
     def search(self, listener: Listener | None = None) -> Result:
         tracker, workers, folder = self.tracker, self.problem.workers, self.folder
+        plan = self.settings.plan
+        assert plan.seed is not None
+        rng = np.random.default_rng([abs(plan.seed), plan.seed < 0])
+        stages = _SEARCHES[str(plan.search)](self.problem, self.settings, tracker, rng)
         tracker.listeners = [hear for hear in (folder and folder.record, listener) if hear]
         try:
             with threadpool_limits(1):
-                stop = self._search_until_finished()
+                stop = self._search_until_finished(stages)
                 best = tracker.wind_up(self.problem)
+                front = stages.front(best) if isinstance(stages, Pareto) else []
                 targets = target_results(best, [target.name for target in self.experiment.targets])
         finally:
             workers.close()
@@ -84,18 +114,17 @@ class Run:
             tracker.seconds,
             stop,
             folder.path if folder else None,
+            tracker.constructed,
+            front,
         )
         if folder:
-            folder.finish(best, result.summary())
+            folder.finish(result)
             if self._publish_to and stop != "interrupted":
                 self.rescued = publish(folder.path, self._publish_to)
         return result
 
-    def _search_until_finished(self) -> str:
+    def _search_until_finished(self, stages: Stages) -> str:
         plan, workers = self.settings.plan, self.problem.workers
-        assert plan.seed is not None
-        rng = np.random.default_rng([abs(plan.seed), plan.seed < 0])
-        stages = Stages(self.problem, self.settings.cmaes, self.tracker, rng)
         workers.before_job = self.tracker.check_clock
         try:
             getattr(stages, str(plan.stages))()
@@ -158,10 +187,23 @@ def optimize(
 def _sized(settings: Settings) -> Model:
     """The model, with the network sizes that the user left open chosen to suit the targets."""
     model = settings.model
-    sizes = {"states": 3, "hidden": 12} if model.channels == 3 else {}
+    sizes: dict[str, int] = {"states": model.channels}
+    if settings.size_is_open and (model.channels == 3 or model.targets > 2):
+        sizes = {"states": 4, "hidden": 14}
     if model.controller == "esn":
         sizes = {"states": 16}
     return replace(model, **{key: n for key, n in sizes.items() if key not in settings.given})
+
+
+def _search(settings: Settings, species: Species, fitness: Fitness | None) -> str:
+    asked, differentiable = settings.plan.search, species.network and not fitness
+    if asked == "gradient" and not differentiable:
+        raise InputError("search=gradient cannot see through a custom controller or fitness")
+    if asked == "pareto" and species.model.targets < 2:
+        raise InputError("search=pareto needs two or more targets")
+    if asked in (None, "hybrid") and not differentiable:
+        return "cmaes"
+    return asked or ("cmaes" if settings.plan.stages == "direct" else "hybrid")
 
 
 def _stages(settings: Settings, species: Species) -> str:

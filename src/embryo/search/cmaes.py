@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from embryo.cellular.objectives.base import Sampled
 from embryo.search.tracker import Attempt, Tracker
 from embryo.settings import Cmaes
 
@@ -22,7 +23,7 @@ class Strategy:
 
     def __init__(
         self,
-        attempt: Attempt,
+        attempt: Attempt[Sampled],
         steps: ArrayLike,
         population: int,
         settings: Cmaes,

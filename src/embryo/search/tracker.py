@@ -4,17 +4,22 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from embryo.cellular.fitness import largest_error
 from embryo.cellular.kernels.compiler import compilations
-from embryo.cellular.objectives import Objective
+from embryo.cellular.objectives.base import Objective
 from embryo.cellular.problem import Problem
 from embryo.cellular.verdict import Verdict
 from embryo.settings import Model, Plan
 
 _SHARP_DB = 40.0  # no difference that the eye would find
 _EXACT_DB = 54.2  # less than half of one of 255 levels
+
+
+Kind = TypeVar("Kind", bound=Objective)
 
 
 def _clock() -> float:
@@ -47,14 +52,18 @@ class Progress:
 
 
 @dataclass
-class Attempt:
+class Attempt(Generic[Kind]):
     """One run of an optimiser on one objective, and the best that it has found."""
 
     stage: str
-    objective: Objective
+    objective: Kind
     point: np.ndarray
     score: float = math.inf
     verified: float = math.inf  # the score when its point was last verified
+
+    def rescore(self, stage: str) -> None:
+        """Go on under a changed objective, whose scores do not compare with the old ones."""
+        self.stage, self.score, self.verified = stage, math.inf, math.inf
 
 
 class Tracker:
@@ -68,8 +77,9 @@ class Tracker:
         self.listeners: list[Callable[[Progress], None]] = []
         self.generation = self.evaluations = 0
         self.best: Verdict | None = None
+        self.constructed = False  # whether the best genome stems from the scaffold
         self._interrupted = False
-        self._attempt: Attempt | None = None
+        self._attempt: Attempt[Any] | None = None
         self._started = _clock()
 
     @property
@@ -85,9 +95,30 @@ class Tracker:
     def solved(self) -> bool:
         return bool(self.best and not self.best.problem.custom_error and self.best.sound)
 
-    def begin(self, stage: str, objective: Objective, start: np.ndarray) -> Attempt:
-        self._attempt = Attempt(stage, objective, start)
-        return self._attempt
+    @property
+    def sharp(self) -> bool:
+        return bool(self.best and self.best.psnr.min() >= _SHARP_DB and self.solved)
+
+    @property
+    def fragile(self) -> bool:
+        """The best genome grows its pictures, but fails to repair them."""
+        return bool(self.best and self.best.all_solved and not self.best.sound)
+
+    @property
+    def seconds_left(self) -> float:
+        return max((self.plan.time_limit or math.inf) - self.seconds, 1e-9)
+
+    def sharp_error(self, problem: Problem) -> float:
+        """About the colour error of a sharp picture."""
+        return float(
+            10 ** (-_SHARP_DB / 10)
+            * problem.targets[0].size
+            / largest_error(problem.targets).mean()
+        )
+
+    def begin(self, stage: str, objective: Kind, start: np.ndarray) -> Attempt[Kind]:
+        self._attempt = attempt = Attempt(stage, objective, start)
+        return attempt
 
     def allow(self, evaluations: int) -> int:
         """How many of these evaluations the budget still has room for."""
@@ -113,14 +144,16 @@ class Tracker:
     def verify(self, attempt: Attempt) -> None:
         """Replay the attempt's best point, unless that is done, and keep it if it is the best."""
         if attempt.score < attempt.verified or not self.best:
-            verdict = Verdict(attempt.objective.problem, attempt.objective.genome(attempt.point))
+            objective = attempt.objective
+            verdict = Verdict(objective.problem, objective.genome(attempt.point), self.best)
             if not self.best or verdict.beats(self.best):
-                self.best = verdict
+                self.best, self.constructed = verdict, objective.constructed
             attempt.verified = attempt.score
 
-    def conclude(self, attempt: Attempt) -> None:
+    def conclude(self, attempt: Attempt | None = None) -> None:
         """After an attempt at full size: without a budget, a solved picture is enough."""
-        self.verify(attempt)
+        if attempt:
+            self.verify(attempt)
         if reason := self._reached():
             raise Finished(reason)
         if self.solved and not self.has_budget and self.plan.stop_fitness is None:
@@ -151,7 +184,7 @@ class Tracker:
         share = attempt.objective.verify_below
         if share and attempt.score <= (self.plan.stop_fitness or 0):
             return True
-        return attempt.score < min(share * attempt.verified, 2 * best.fitness) if share else False
+        return attempt.score < min(share * attempt.verified, best.fitness) if share else False
 
     def _reached(self) -> str | None:
         assert self.best

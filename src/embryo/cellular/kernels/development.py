@@ -47,7 +47,7 @@ def step(
     diffuse(grid)
     for i in range(grid.start, grid.stop, lanes(values)):
         gather(grid, i, neurons, 0)
-        outputs = forward(weights, widths, neurons)
+        outputs = forward(weights, widths, neurons, False)
         for k in range(len(values)):
             drive = load(neurons, outputs + k, 0)
             if k >= states:

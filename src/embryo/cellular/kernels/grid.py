@@ -39,22 +39,30 @@ class Grid(NamedTuple):
 def new_grid(
     width: int, height: int, states: int, chemicals: int, diffuses: bool, dtype: DTypeLike
 ) -> Grid:
+    """A grid of zeros, in a ring of zeros."""
     margin, cells = whole_packs(width, dtype), width * height
     values, across, diffused, walls = (
         aligned_zeros(rows, margin + whole_packs(cells, dtype) + margin, dtype)
         for rows in (states + chemicals, chemicals, chemicals, 3)
     )
     walls[:SOUTH] = np.nan
+    walls[WEST, margin::width] = walls[EAST, margin + width - 1 :: width] = 0
     return Grid(values, across, diffused, walls, width, margin, margin + cells, diffuses)
 
 
 @part
 def prepare(grid: Grid, values: np.ndarray, ring: np.ndarray) -> None:
-    """Load an embryo's values and its border ring, which runs clockwise from the top left."""
-    width, height = grid.width, (grid.stop - grid.start) // grid.width
+    """Load an embryo's values and its border ring."""
     for k in range(len(values)):
         for i in range(values.shape[1]):
             grid.values[k, np.uintp(grid.start + i)] = values[k, i]
+    set_ring(grid, ring)
+
+
+@part
+def set_ring(grid: Grid, ring: np.ndarray) -> None:
+    """The ring runs clockwise from the top-left corner."""
+    width, height = grid.width, (grid.stop - grid.start) // grid.width
     for x in range(width):
         grid.walls[SOUTH, x] = ring[2 * width + height - 1 - x]
         for k in range(len(grid.across)):
@@ -66,14 +74,14 @@ def prepare(grid: Grid, values: np.ndarray, ring: np.ndarray) -> None:
 
 
 @inline
-def _beside(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
+def beside(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
     west = unless_nan(load(grid.walls, WEST, i), load(planes, k, i - 1))
     east = unless_nan(load(grid.walls, EAST, i), load(planes, k, i + 1))
     return west, east
 
 
 @inline
-def _above_and_below(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
+def above_and_below(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
     return load(planes, k, i - grid.width), load(planes, k, i + grid.width)
 
 
@@ -97,10 +105,10 @@ def diffuse(grid: Grid) -> None:
         row = len(values) - len(diffused) + k
         if grid.diffuses:
             for i in packs:
-                store(across, k, i, _blend(load(values, row, i), _beside(grid, values, row, i)))
+                store(across, k, i, _blend(load(values, row, i), beside(grid, values, row, i)))
             _mend_south(grid, across, k)
             for i in packs:
-                sides = _above_and_below(grid, across, k, i)
+                sides = above_and_below(grid, across, k, i)
                 store(diffused, k, i, _blend(load(across, k, i), sides))
         else:
             for i in packs:
@@ -116,8 +124,8 @@ def gather(grid: Grid, i: int, inputs: np.ndarray, column: int) -> None:
     for k in range(states):
         store(inputs, k, column, load(grid.values, k, i))
     for k in range(chemicals):
-        north, south = _above_and_below(grid, grid.diffused, k, i)
-        west, east = _beside(grid, grid.diffused, k, i)
+        north, south = above_and_below(grid, grid.diffused, k, i)
+        west, east = beside(grid, grid.diffused, k, i)
         store(inputs, states + k, column, north)
         store(inputs, states + chemicals + k, column, south)
         store(inputs, states + 2 * chemicals + k, column, west)

@@ -11,6 +11,10 @@ from embryo.cellular.kernels.compiler import inline, kernel
 from embryo.cellular.kernels.packs import Pack, filled, lanes, load, store
 from embryo.cellular.kernels.tanh import tanh
 
+Matrix = tuple[int, int, int, bool]
+"""Where a matrix lies in `weights`: its first weight, its strides from one neuron and from one
+input to the next, and whether a bias precedes each neuron's weights."""
+
 
 @inline
 def _put(neurons: np.ndarray, row: int, drive: Pack, squash: bool) -> None:
@@ -21,10 +25,9 @@ def _put(neurons: np.ndarray, row: int, drive: Pack, squash: bool) -> None:
 def _block(
     count: int,
     weights: np.ndarray,
-    first: int,
+    matrix: Matrix,
     neurons: np.ndarray,
-    source: int,
-    inputs: int,
+    inputs: tuple[int, int],
     row: int,
     squash: bool,
 ) -> None:
@@ -32,49 +35,75 @@ def _block(
 
     `count` is a constant wherever this is inlined, so the unused sums compile to nothing.
     """
-    a, b, c, d = first, first + inputs + 1, first + 2 * (inputs + 1), first + 3 * (inputs + 1)
-    sum_a = filled(weights, weights[uintp(a)])
-    sum_b = filled(weights, weights[uintp(b)] if count > 1 else 0)
-    sum_c = filled(weights, weights[uintp(c)] if count > 2 else 0)
-    sum_d = filled(weights, weights[uintp(d)] if count > 3 else 0)
-    for i in range(1, inputs + 1):
-        x = load(neurons, source + i - 1, 0)
-        sum_a += weights[uintp(a + i)] * x
+    at, down, across, biased = matrix
+    a = filled(weights, weights[uintp(at - 1)] if biased else 0)
+    b = filled(weights, weights[uintp(at - 1 + down)] if biased and count > 1 else 0)
+    c = filled(weights, weights[uintp(at - 1 + 2 * down)] if biased and count > 2 else 0)
+    d = filled(weights, weights[uintp(at - 1 + 3 * down)] if biased and count > 3 else 0)
+    for source in range(inputs[0], inputs[1]):
+        x = load(neurons, source, 0)
+        a += weights[uintp(at)] * x
         if count > 1:
-            sum_b += weights[uintp(b + i)] * x
+            b += weights[uintp(at + down)] * x
         if count > 2:
-            sum_c += weights[uintp(c + i)] * x
+            c += weights[uintp(at + 2 * down)] * x
         if count > 3:
-            sum_d += weights[uintp(d + i)] * x
-    _put(neurons, row, sum_a, squash)
+            d += weights[uintp(at + 3 * down)] * x
+        at += across
+    _put(neurons, row, a, squash)
     if count > 1:
-        _put(neurons, row + 1, sum_b, squash)
+        _put(neurons, row + 1, b, squash)
     if count > 2:
-        _put(neurons, row + 2, sum_c, squash)
+        _put(neurons, row + 2, c, squash)
     if count > 3:
-        _put(neurons, row + 3, sum_d, squash)
+        _put(neurons, row + 3, d, squash)
 
 
 @inline
-def forward(weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray) -> int:
-    """Fill the rows after the inputs; return the first row of the last layer, which has no tanh."""
+def multiply(
+    weights: np.ndarray,
+    matrix: Matrix,
+    neurons: np.ndarray,
+    inputs: tuple[int, int],
+    outputs: tuple[int, int],
+    squash: bool,
+) -> None:
+    """Fill one span of rows with the matrix times another."""
+    first, down, across, biased = matrix
+    row, end = outputs
+    while row < end:
+        part = first + (row - outputs[0]) * down, down, across, biased
+        if end - row >= 4:
+            _block(4, weights, part, neurons, inputs, row, squash)
+        elif end - row == 3:
+            _block(3, weights, part, neurons, inputs, row, squash)
+        elif end - row == 2:
+            _block(2, weights, part, neurons, inputs, row, squash)
+        else:
+            _block(1, weights, part, neurons, inputs, row, squash)
+        row += 4
+
+
+@inline
+def forward(weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, squash_last: bool) -> int:
+    """Fill the rows after the inputs, and return the first row of the last layer."""
     first = source = 0
     for layer in range(1, len(widths)):
-        inputs, squash = widths[layer - 1], layer < len(widths) - 1
-        row, end = source + inputs, source + inputs + widths[layer]
-        while row < end:
-            count = min(end - row, 4)
-            if count == 4:
-                _block(4, weights, first, neurons, source, inputs, row, squash)
-            elif count == 3:
-                _block(3, weights, first, neurons, source, inputs, row, squash)
-            elif count == 2:
-                _block(2, weights, first, neurons, source, inputs, row, squash)
-            else:
-                _block(1, weights, first, neurons, source, inputs, row, squash)
-            row, first = row + count, first + count * (inputs + 1)
-        source += inputs
+        inputs, row = widths[layer - 1], source + widths[layer - 1]
+        matrix, squash = (first + 1, inputs + 1, 1, True), squash_last or layer < len(widths) - 1
+        multiply(weights, matrix, neurons, (source, row), (row, row + widths[layer]), squash)
+        first, source = first + widths[layer] * (inputs + 1), row
     return source
+
+
+@inline
+def feed(
+    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, inputs: np.ndarray, i: int
+) -> int:
+    """`forward` on the pack that starts at column `i` of `inputs`."""
+    for k in range(len(inputs)):
+        store(neurons, k, 0, load(inputs, k, i))
+    return forward(weights, widths, neurons, False)
 
 
 @kernel
@@ -88,8 +117,6 @@ def feed_forward(
     """Run each row of `weights` on all columns of `inputs`, and stop before the last tanh."""
     for network in range(len(weights)):
         for i in range(0, inputs.shape[1], lanes(inputs)):
-            for k in range(len(inputs)):
-                store(neurons, k, 0, load(inputs, k, i))
-            last = forward(weights[network], widths, neurons)
+            last = feed(weights[network], widths, neurons, inputs, i)
             for k in range(widths[-1]):
                 store(outputs[network], k, i, load(neurons, last + k, 0))

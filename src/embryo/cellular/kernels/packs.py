@@ -41,6 +41,18 @@ def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> np.ndarray:
     return memory[start : start + size].view(dtype).reshape(rows, whole_packs(columns, dtype))
 
 
+def packed(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    """A copy of the rows, filled up to whole packs with zeros."""
+    padded = aligned_zeros(len(array), array.shape[1], dtype)
+    padded[:, : array.shape[1]] = array
+    return padded
+
+
+def new_tallies(count: int, dtype: DTypeLike) -> np.ndarray:
+    """Rows for `tally` to add to."""
+    return aligned_zeros(count, 1, dtype).reshape(4 * count, -1)[:count]
+
+
 class PackType(types.Type):
     def __init__(self, dtype: types.Float) -> None:
         self.dtype, self.lanes = dtype, PACK_BYTES * 8 // dtype.bitwidth
@@ -173,6 +185,26 @@ def leading(typing: Any, pack: Any, count: Any) -> Any:
         return builder.select(wanted, vector, pack.vector(None))
 
     return pack(pack, count), emit
+
+
+@intrinsic
+def tally(typing: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
+    """Add the products of two packs' lanes to `sums[row]`, which is a quarter of a pack wide."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        width, zero = a.lanes // 4, context.get_constant(types.intp, 0)
+        address = _address(context, builder, (sums, row, types.intp), (*values[:2], zero))
+        pointer = builder.bitcast(address, ir.VectorType(a.vector.element, width).as_pointer())
+        total = builder.load(pointer, align=4)
+        for start in range(0, a.lanes, width):
+            order = list(range(start, start + width))
+            product = builder.fmul(
+                *(_shuffle(builder, v, order) for v in values[2:]), flags=_FAST_MATH
+            )
+            total = builder.fadd(total, product, flags=_FAST_MATH)
+        builder.store(total, pointer, align=4)
+
+    return types.void(sums, row, a, b), emit
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:

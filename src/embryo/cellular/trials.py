@@ -1,0 +1,107 @@
+"""What happens to a genome's embryos in float64: growth, a long wait, and damage."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from embryo.cellular.core import core_of
+from embryo.cellular.incubator import Growth
+from embryo.cellular.kernels.development import Rule
+from embryo.cellular.problem import Problem
+
+_HOLD = Rule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
+_STILL = Rule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
+_NOISE_TRIALS = 5
+
+
+class Trials:
+    """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
+
+    def __init__(self, problem: Problem, genome: np.ndarray) -> None:
+        self.problem, self.genome = problem, genome
+
+    @cached_property
+    def grown(self) -> Growth:
+        return self._grow(None)
+
+    @cached_property
+    def held(self) -> Growth:
+        """Much later; `settled` here means that no value moves any more."""
+        return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
+
+    def recoveries(self) -> Iterator[np.ndarray]:
+        """The values regrown after the middle was wiped, then after each of some doses of noise."""
+        model, values, rng = self.problem.species.model, self.grown.values, np.random.default_rng(0)
+        wiped = values.reshape(-1, model.height, model.width).copy()
+        wiped[:, model.height // 4 : -model.height // 4, model.width // 4 : -model.width // 4] = 0
+        yield self._grow(wiped.reshape(values.shape)).values
+        for _ in range(_NOISE_TRIALS):
+            yield self._grow(values + rng.normal(size=values.shape)).values
+
+    def _grow(self, start: np.ndarray | None, rule: Rule | None = None) -> Growth:
+        return self.problem.grow(self.genome[None], np.float64, start, rule)
+
+
+class _CoreTrials(Trials):
+    """The trials of a core, which many genomes share: each is run once."""
+
+    def recoveries(self) -> Iterator[np.ndarray]:
+        return iter(self._recoveries)
+
+    @cached_property
+    def head_start(self) -> Growth:
+        """Where the embryos stand a little before the first of them settles."""
+        steps = int(self.grown.steps.min()) - 2 * self.problem.species.model.window
+        return self._grow(None, Rule.exactly(max(steps, 0)))
+
+    @cached_property
+    def _recoveries(self) -> list[np.ndarray]:
+        return list(super().recoveries())
+
+
+class _QuickTrials(Trials):
+    """The same outcomes, with the core alone taking the steps that nobody looks at.
+
+    No neuron reads the states, so one whole step restores them from the chemicals.
+    """
+
+    def __init__(self, problem: Problem, genome: np.ndarray, core: _CoreTrials) -> None:
+        super().__init__(problem, genome)
+        self._core = core
+
+    @cached_property
+    def grown(self) -> Growth:
+        chemicals, steps, _ = self._core.head_start
+        rule = self.problem.rule(np.float64)
+        assert rule
+        rule = rule._replace(max_steps=rule.max_steps - int(steps.max()))
+        rest = self._grow(self._with_states(chemicals) if steps.any() else None, rule)
+        return rest._replace(steps=steps + rest.steps)
+
+    @cached_property
+    def held(self) -> Growth:
+        return self._grow(self._restored(self._core.held.values), _STILL)
+
+    def recoveries(self) -> Iterator[np.ndarray]:
+        return map(self._restored, self._core.recoveries())
+
+    def _restored(self, chemicals: np.ndarray) -> np.ndarray:
+        return self._grow(self._with_states(chemicals), Rule.exactly(1)).values
+
+    def _with_states(self, chemicals: np.ndarray) -> np.ndarray:
+        return np.pad(chemicals, [(0, 0), (0, 0), (self.problem.species.model.states, 0), (0, 0)])
+
+
+def trials_of(problem: Problem, genome: np.ndarray, earlier: Trials | None = None) -> Trials:
+    """The quickest trials that are exact. They reuse what they can of `earlier` ones."""
+    model = problem.species.model
+    core = core_of(problem.species, genome)
+    if not core or model.monitor != "energy" or model.start == "random":
+        return Trials(problem, genome)
+    if isinstance(earlier, _QuickTrials) and np.array_equal(earlier._core.genome, core.genome):
+        return _QuickTrials(problem, genome, earlier._core)
+    return _QuickTrials(
+        problem, genome, _CoreTrials(replace(problem, species=core.species), core.genome)
+    )

@@ -1,0 +1,109 @@
+"""`--search gradient`: descent alone, through each kind of stages."""
+
+import numpy as np
+
+from embryo.cellular.objectives.base import Differentiable
+from embryo.cellular.objectives.readout import ReadoutFit
+from embryo.cellular.objectives.unrolled import Unrolled
+from embryo.cellular.problem import Problem
+from embryo.search.descent import descend
+from embryo.search.soap import Soap
+from embryo.search.stages import Stages
+from embryo.search.tracker import Attempt, Finished
+
+# (states, chemicals, hidden) to try in turn, where the user has left the size open.
+_READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
+_UNAIDED_SIZES = (1, 2, 8), (2, 4, 16), (4, 6, 32)
+_SMALL, _LARGE = 500, 6000  # weights in a read-out
+_AFFORDABLE_SIDE = 64
+_LONGEST_FIT = 24_000  # iterations
+
+
+class Gradient(Stages):
+    def scaffold(self) -> None:
+        sizes = self._sizes(_READOUT_SIZES)
+        for problem in sizes:
+            self._fit_readout(problem, last=problem is sizes[-1])
+        # Where the ramps do not suit the task, an unaided genome may; but it costs side³ to find.
+        for turn in self.restarts(patience=10 if self.problem.side <= _AFFORDABLE_SIDE else 1):
+            if turn % 8 == 7 or self.problem.side > _AFFORDABLE_SIDE:
+                self._fit_readout(sizes[-1], last=True)
+            else:
+                self._climb(turn)
+            self.refine()
+
+    def growing(self) -> None:
+        for turn in self.restarts(patience=12):
+            self._climb(turn)
+            self.refine()
+
+    def refine(self) -> None:
+        """A chance to improve on the best genome between restarts."""
+
+    def direct(self) -> None:
+        whole, tracker = Unrolled(self.problem, self.problem.side, self.rng), self.tracker
+        point, soap = self.start(whole.size, scatter=0.1), Soap(whole.shapes)
+        for _ in self.restarts(patience=4):
+            attempt = tracker.begin("direct", whole, point)
+            point = descend(attempt, 1000, _rate_at(self.problem.side), tracker, soap).point
+            tracker.conclude(attempt)
+
+    def _climb(self, turn: int) -> None:
+        """Take a random genome up the ladder of grids, for as long as it holds its own."""
+        sizes, tracker = self._sizes(_UNAIDED_SIZES), self.tracker
+        problem = sizes[min(turn // 2, len(sizes) - 1)]
+        point, soap = self.start(problem.species.controller.size, scatter=0.1), None
+        for side in self.ladder(12, 1.18):
+            rung = Unrolled(problem, side, self.rng)
+            iterations, soap = 400 if soap else 2000, soap or Soap(rung.shapes)
+            attempt = tracker.begin(f"growing at {side}", rung, point)
+            point = descend(attempt, iterations, _rate_at(side), tracker, soap).point
+            if side == problem.side:
+                tracker.conclude(attempt)
+            if self.records.outclassed(side, attempt.score, tracker.best):
+                return
+        attempt = tracker.begin(
+            "settling", Unrolled(problem, problem.side, self.rng, calm=3), point
+        )
+        tracker.conclude(descend(attempt, 600, 0.4 * _rate_at(problem.side), tracker, soap))
+
+    def _sizes(self, sizes: tuple[tuple[int, int, int], ...]) -> list[Problem]:
+        if not self.settings.size_is_open:
+            return [self.problem]
+        channels = self.problem.species.model.channels
+        return [self.problem.with_network(max(s, channels), c, h) for s, c, h in sizes]
+
+    def _fit_readout(self, problem: Problem, last: bool) -> None:
+        """Fit a network of one size, and end the search if no larger one is called for."""
+        fit, tracker = ReadoutFit(problem, self.rng), self.tracker
+        iterations, sharp = min(1000 + fit.size // 2, 4000), tracker.sharp_error(problem)
+        best = self._descend("read-out", fit, fit.random_point(), iterations)
+        # Small networks often start badly, and are cheap to fit again.
+        for _ in range(0 if fit.size > _SMALL else 15 if last else 5):
+            if best.score > sharp and (last or best.score < 300 * sharp):
+                again = self._descend("read-out", fit, fit.random_point(), iterations)
+                best = min(best, again, key=lambda attempt: attempt.score)
+        tracker.verify(best)
+        ample = last or fit.size > _LARGE
+        polishing = ample or best.score < 5 * sharp
+        while polishing:
+            iterations, before = min(3 * iterations, _LONGEST_FIT), best.score
+            best = self._descend("polishing", fit, best.point, iterations)
+            tracker.verify(best)
+            if ample:
+                tracker.conclude()
+            gaining = best.score < (0.95 if last and tracker.has_budget else 0.8) * before
+            polishing = gaining and (last or tracker.sharp)
+        if tracker.sharp:
+            raise Finished("reproduced")
+
+    def _descend(
+        self, stage: str, fit: ReadoutFit, point: np.ndarray, iterations: int
+    ) -> Attempt[Differentiable]:
+        rate = 0.15 * fit.size**-0.25 * (0.7 if stage == "polishing" else 1)
+        return descend(self.tracker.begin(stage, fit, point), iterations, rate, self.tracker)
+
+
+def _rate_at(side: int) -> float:
+    """A longer development is more sensitive to its weights."""
+    return 0.08 / max(side, 8)
