@@ -19,6 +19,7 @@ import embryo  # noqa: E402
 from embryo.cellular.incubator import Incubator  # noqa: E402
 from embryo.cellular.objectives.development import Published  # noqa: E402
 from embryo.cellular.objectives.unrolled import Unrolled  # noqa: E402
+from embryo.cellular.problem import Problem  # noqa: E402
 from embryo.cellular.species import Species  # noqa: E402
 from embryo.settings import Model  # noqa: E402
 

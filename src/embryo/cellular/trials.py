@@ -19,12 +19,14 @@ _NOISE_TRIALS = 5
 class Trials:
     """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
 
-    def __init__(self, problem: Problem, genome: np.ndarray) -> None:
-        self.problem, self.genome = problem, genome
+    def __init__(
+        self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
+    ) -> None:
+        self.problem, self.genome, self._start = problem, genome, start
 
     @cached_property
     def grown(self) -> Growth:
-        return self._grow(None)
+        return self._grow(self._start)
 
     @cached_property
     def held(self) -> Growth:
@@ -32,13 +34,17 @@ class Trials:
         return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
 
     def recoveries(self) -> Iterator[np.ndarray]:
-        """The values regrown after the middle was wiped, then after each of some doses of noise."""
+        """The values regrown after each kind of damage."""
+        return (self._grow(values).values for values in self._damaged())
+
+    def _damaged(self) -> Iterator[np.ndarray]:
+        """The grown values with their middle wiped, then with each of some doses of noise."""
         model, values, rng = self.problem.species.model, self.grown.values, np.random.default_rng(0)
         wiped = values.reshape(-1, model.height, model.width).copy()
         wiped[:, model.height // 4 : -model.height // 4, model.width // 4 : -model.width // 4] = 0
-        yield self._grow(wiped.reshape(values.shape)).values
+        yield wiped.reshape(values.shape)
         for _ in range(_NOISE_TRIALS):
-            yield self._grow(values + rng.normal(size=values.shape)).values
+            yield values + rng.normal(size=values.shape)
 
     def _grow(self, start: np.ndarray | None, rule: Rule | None = None) -> Growth:
         return self.problem.grow(self.genome[None], np.float64, start, rule)
@@ -54,11 +60,13 @@ class _CoreTrials(Trials):
     def head_start(self) -> Growth:
         """Where the embryos stand a little before the first of them settles."""
         steps = int(self.grown.steps.min()) - 2 * self.problem.species.model.window
-        return self._grow(None, Rule.exactly(max(steps, 0)))
+        return self._grow(self._start, Rule.exactly(max(steps, 0)))
 
     @cached_property
-    def _recoveries(self) -> list[np.ndarray]:
-        return list(super().recoveries())
+    def _recoveries(self) -> np.ndarray:
+        starts = np.concatenate(list(self._damaged()))
+        genomes = np.tile(self.genome, (len(starts), 1))
+        return self.problem.grow(genomes, np.float64, starts).values[:, None]
 
 
 class _QuickTrials(Trials):
@@ -98,10 +106,10 @@ def trials_of(problem: Problem, genome: np.ndarray, earlier: Trials | None = Non
     """The quickest trials that are exact. They reuse what they can of `earlier` ones."""
     model = problem.species.model
     core = core_of(problem.species, genome)
-    if not core or model.monitor != "energy" or model.start == "random":
+    if not core or model.monitor != "energy":
         return Trials(problem, genome)
     if isinstance(earlier, _QuickTrials) and np.array_equal(earlier._core.genome, core.genome):
         return _QuickTrials(problem, genome, earlier._core)
-    return _QuickTrials(
-        problem, genome, _CoreTrials(replace(problem, species=core.species), core.genome)
-    )
+    chemicals = problem.species.start[model.states :]
+    shared = _CoreTrials(replace(problem, species=core.species), core.genome, chemicals)
+    return _QuickTrials(problem, genome, shared)

@@ -185,13 +185,14 @@ def optimize(
 
 
 def _sized(settings: Settings) -> Model:
-    """The model, with the network sizes that the user left open chosen to suit the targets."""
+    """The model, with the sizes that the user left open chosen to suit the targets."""
     model = settings.model
     sizes: dict[str, int] = {"states": model.channels}
     if settings.size_is_open and (model.channels == 3 or model.targets > 2):
         sizes = {"states": 4, "hidden": 14}
     if model.controller == "esn":
         sizes = {"states": 16}
+    sizes["max_steps"] = max(model.max_steps, 4 * max(model.width, model.height))
     return replace(model, **{key: n for key, n in sizes.items() if key not in settings.given})
 
 

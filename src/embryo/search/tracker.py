@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _EXACT_DB = 54.2  # less than half of one of 255 levels
 
 
 Kind = TypeVar("Kind", bound=Objective)
+Kind_co = TypeVar("Kind_co", bound=Objective, covariant=True)
 
 
 def _clock() -> float:
@@ -52,11 +53,11 @@ class Progress:
 
 
 @dataclass
-class Attempt(Generic[Kind]):
+class Attempt(Generic[Kind_co]):
     """One run of an optimiser on one objective, and the best that it has found."""
 
     stage: str
-    objective: Kind
+    objective: Kind_co
     point: np.ndarray
     score: float = math.inf
     verified: float = math.inf  # the score when its point was last verified
@@ -78,8 +79,9 @@ class Tracker:
         self.generation = self.evaluations = 0
         self.best: Verdict | None = None
         self.constructed = False  # whether the best genome stems from the scaffold
+        self._latest: Verdict | None = None
         self._interrupted = False
-        self._attempt: Attempt[Any] | None = None
+        self._attempt: Attempt[Objective] | None = None
         self._started = _clock()
 
     @property
@@ -145,7 +147,8 @@ class Tracker:
         """Replay the attempt's best point, unless that is done, and keep it if it is the best."""
         if attempt.score < attempt.verified or not self.best:
             objective = attempt.objective
-            verdict = Verdict(objective.problem, objective.genome(attempt.point), self.best)
+            genome = objective.genome(attempt.point)
+            self._latest = verdict = Verdict(objective.problem, genome, self._latest)
             if not self.best or verdict.beats(self.best):
                 self.best, self.constructed = verdict, objective.constructed
             attempt.verified = attempt.score

@@ -1,0 +1,147 @@
+"""What each search delivers."""
+
+import csv
+
+import numpy as np
+import pytest
+import reference
+from conftest import BANDS, NOISE
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import embryo
+from embryo.cellular.problem import Problem
+from embryo.cellular.scaffold import Scaffold
+from embryo.cellular.species import Species
+from embryo.cellular.trials import Trials, trials_of
+from embryo.cellular.verdict import Verdict
+from embryo.settings import Model
+
+PAIR = [BANDS, 1 - BANDS]
+
+
+def assert_grows_and_heals(result, targets):
+    model, genome = result.embryo().species.model, result.genome
+    for j, target in enumerate(targets):
+        grown = reference.develop(model, genome, 400, j)
+        noisy = grown + np.random.default_rng(7).normal(size=grown.shape)
+        wiped = grown * (np.arange(model.width) < model.width / 3)
+        healed = [reference.develop(model, genome, 400, j, hurt) for hurt in (noisy, wiped)]
+        for values in grown, *healed:
+            assert reference.colour_error(target, reference.picture(model, genome, values)) < 0.01
+
+
+@pytest.mark.parametrize("signal", ["input", "cutting", "scaling", "alternation"])
+def test_one_genome_grows_two_pictures(signal):
+    result = embryo.optimize(PAIR, signal=signal, seed=1)
+    assert (result.plan.search, result.solved) == ("hybrid", True)
+    assert_grows_and_heals(result, PAIR)
+
+
+@pytest.mark.parametrize("settings", [
+    {"stages": "growing"}, {"stages": "direct", "search": "gradient"}, {"hidden": [9, 6]},
+    {"hidden": [6, 5], "stages": "growing"}, {"combine": "funnel"}, {"combine": "mean"},
+])  # fmt: skip
+def test_descent_solves_a_pair(settings):
+    result = embryo.optimize(PAIR, signal="cutting", seed=1, **settings)
+    assert result.constructed == ("stages" not in settings)
+    assert_grows_and_heals(result, PAIR)
+
+
+@pytest.mark.parametrize("search", ["hybrid", "cmaes"])
+def test_an_echo_state_network_is_solved_and_replayed(search):
+    result = embryo.optimize(BANDS, controller="esn", search=search, seed=1, output="run")
+    body = embryo.load("run")
+    body.develop()
+    assert reference.colour_error(BANDS, body.picture()) == pytest.approx(result.targets[0].error)
+    assert result.solved
+
+
+def test_the_reservoir_has_its_density_and_radius():
+    esn = embryo.ESN(20, density=0.25, spectral_radius=0.7, seed=3)
+    reservoir = esn.layers(esn.genome)[0][:20, 1:21]
+    assert np.count_nonzero(reservoir) == 100
+    assert len(np.unique(abs(reservoir))) == 2
+    assert abs(np.linalg.eigvals(reservoir)).max() == pytest.approx(0.7)
+    assert esn.size == (1 + 22) + 2 * (1 + 20)
+
+
+def test_the_network_grows_with_the_picture_unless_its_size_is_given(grown):
+    detailed = embryo.optimize(NOISE, seed=1)
+    assert len(grown.genome) == 111 < len(detailed.genome)
+    assert detailed.targets[0].psnr >= 40
+    assert len(embryo.optimize(NOISE, hidden=8, evaluations=3000).genome) == 111
+
+
+def test_a_budget_sharpens_the_picture():
+    usual, longer = (embryo.optimize(NOISE, seed=1, evaluations=n) for n in (None, 50_000))
+    assert longer.targets[0].psnr > usual.targets[0].psnr + 5
+
+
+@pytest.mark.parametrize("search", ["hybrid", "pareto"])
+@pytest.mark.parametrize("stages", ["scaffold", "growing", "direct"])
+def test_every_search_keeps_its_seed_and_budget(search, stages):
+    targets = [np.kron(picture, np.ones((4, 4), np.uint8)) for picture in (NOISE, ~NOISE)]
+    common = {"search": search, "stages": stages, "states": 30, "hidden": 80, "evaluations": 70}
+    np.random.seed(5)
+    one, two = (embryo.optimize(targets, seed=0, threads=n, max_steps=30, **common) for n in (1, 2))
+    assert np.array_equal(one.genome, two.genome)
+    assert (one.evaluations, one.stop) == (70, "evaluations")
+    assert np.random.random() == np.random.RandomState(5).random()
+
+
+def test_a_pareto_search_saves_its_front():
+    result = embryo.optimize(PAIR, search="pareto", seed=1, generations=300, output="run")
+    with open("run/front.csv") as file:
+        rows = list(csv.DictReader(file))
+    front = np.array([[float(row[f"fitness_{j}"]) for j in (0, 1)] for row in rows])
+    assert len(front) > 3
+    assert (np.diff(front[:, 0]) > 0).all()
+    assert (np.diff(front[:, 1]) < 0).all()
+    assert front.min(0).max() < 0.05  # a flat picture has 0.25
+    body = embryo.load(f"run/{rows[0]['params']}")
+    body.develop()
+    assert reference.colour_error(BANDS, body.picture()) == pytest.approx(float(rows[0]["error_0"]))
+    assert (result.folder / "front.png").exists()
+
+
+def test_searches_that_cannot_serve_say_so():
+    with pytest.raises(embryo.InputError, match="two or more targets"):
+        embryo.optimize(BANDS, search="pareto")
+    with pytest.raises(embryo.InputError, match="custom controller or fitness"):
+        embryo.optimize(BANDS, search="gradient", fitness=lambda target, picture: 0)
+
+
+@settings(max_examples=25)
+@given(
+    st.builds(
+        Model,
+        width=st.integers(1, 20),
+        height=st.integers(1, 9),
+        targets=st.integers(1, 3),
+        signal=st.sampled_from(["input", "cutting"]),
+        hidden=st.sampled_from([8, (5, 4)]),
+        start=st.sampled_from(["zeros", "ramp", "random"]),
+        max_steps=st.sampled_from([9, 60, 1024]),
+    )
+)
+def test_the_quick_trials_of_a_scaffold_equal_the_plain_ones(model):
+    species = Species.of(model)
+    scaffold, problem = (
+        Scaffold(species),
+        Problem(species, np.zeros((model.targets, 1, species.cells))),
+    )
+    genome = scaffold.genome(np.random.default_rng(0).normal(size=scaffold.size))
+    quick, plain = trials_of(problem, genome), Trials(problem, genome)
+    assert type(quick) is not Trials
+    for found, expected in zip(quick.grown, plain.grown, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-12)
+    np.testing.assert_allclose(quick.held.values, plain.held.values, atol=1e-8)
+
+
+def test_a_verdict_notices_a_picture_that_does_not_come_back():
+    species, genome = Species.of(Model(width=8, height=8, start="ones")), np.zeros(111)
+    hidden, outputs = species.controller.layers(genome)
+    hidden[0, 1], outputs[0, 1], genome[1] = 3, 3, 5  # the state keeps its sign, and is the colour
+    verdict = Verdict(Problem(species, np.ones((1, 1, 64))), genome)
+    assert (verdict.all_solved, verdict.sound) == (True, False)
