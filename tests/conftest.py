@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import embryo
-from embryo.cli import optim, view
+from embryo.cli import init, optim, report, view
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
@@ -50,7 +50,7 @@ def command(capsys):
     """Runs a command in this process, and gives its status, output and errors."""
 
     def run(name, *arguments):
-        status = {"optim": optim, "view": view}[name].main([str(word) for word in arguments])
+        status = {"init": init, "optim": optim, "report": report, "view": view}[name].main([str(word) for word in arguments])
         return status, *capsys.readouterr()
 
     return run

@@ -14,7 +14,9 @@ from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
 from embryo.formats.params import read_params, write_params
 from embryo.runs.experiment import load_experiment
-from embryo.settings import Entry, Model, Settings
+from embryo.settings import Settings
+from embryo.settings.cellular import Model
+from embryo.settings.values import Entry
 
 FILES = {
     "embryo.yaml": """targets: [bands.pgm]
@@ -89,7 +91,7 @@ def test_embryo_conf_keeps_its_2010_meaning(names):
     Path("two").write_text(
         f"path = in target.pic = {names}\nmonitor(fixed.monitor(max.nb.steps = 3))"
     )
-    one, two = (read_embryo_conf(Path(name))[0] for name in ("one", "two"))
+    one, two = (read_embryo_conf(Path(name)) for name in ("one", "two"))
     assert (one["grid"].value, two["grid"].value, two["signal"].value) == (
         "variable",
         "static",
@@ -168,8 +170,8 @@ def test_a_mangled_file_is_read_or_refused(tmp_path_factory, data, name):
         if name == "best.params":
             assert np.isfinite(read_params(path).genome).all()
             return
-        read = {"embryo.conf": read_embryo_conf, "cmaes.conf": read_cmaes_conf}.get(name)
-        entries = read(path)[0] if read else read_yaml(path)
+        read = {"embryo.conf": read_embryo_conf, "embryo.yaml": read_yaml}.get(name)
+        entries = read(path) if read else read_cmaes_conf(path)[0]
         entries.pop("targets", None)
         assert Settings.parse(entries).model.width >= 1
 

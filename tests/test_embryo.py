@@ -5,8 +5,7 @@ import pytest
 from conftest import BANDS
 
 import embryo
-from embryo import MLP, Embryo, FixedMonitor, InputError
-from embryo.cellular import fitness
+from embryo import MLP, Embryo, FixedMonitor, InputError, fitness
 from embryo.cellular.incubator import Incubator
 
 

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from test_kernels import models, seeds
 
-from embryo.cellular import fitness, tape
+from embryo import fitness
+from embryo.cellular import tape
 from embryo.cellular.objectives.readout import ReadoutFit
 from embryo.cellular.objectives.unrolled import Unrolled
 from embryo.cellular.problem import Problem
 from embryo.cellular.species import Species
 from embryo.pixels import as_picture
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 
 
 def problem_of(model, rng):

@@ -15,7 +15,7 @@ from embryo.cellular.incubator import Incubator
 from embryo.cellular.kernels.development import Rule
 from embryo.cellular.networks import run_layers
 from embryo.cellular.species import Species
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 from embryo.workers import Workers
 
 models = st.builds(

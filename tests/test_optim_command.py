@@ -29,7 +29,7 @@ def test_the_output_lines_and_the_run_folder(command, bands):
     assert "search: cmaes, stages: scaffold, seed: 0" in output
     assert output.count("constructed, not evolved") == output.count("stages=growing") == 2
     assert "# Reproduced" in output
-    assert "embryo-view 'my run' --export" in output
+    assert "embryo-view 'my run'" in output
     assert (result["seed"], result["stop"], result["targets"][0]["name"]) == (
         0,
         "reproduced",
@@ -127,7 +127,7 @@ def test_a_targets_name_stays_text(command):
     ("notes.txt", "notes.txt: not a picture"),
     ("bands.pgm small.pgm", "small.pgm: 3x2 differs from the 12x10 of bands.pgm"),
     ("-p nowhere", "nowhere: no such experiment folder"),
-    ("-p .", "holds no embryo.conf or embryo.yaml"),
+    ("-p taken", "holds no embryo.conf or embryo.yaml"),
     ("-p both", "both embryo.conf and embryo.yaml"),
     ("bands.pgm -c missing.conf", "missing.conf: cannot read"),
     ("bands.pgm -o notes.txt", "is a file"),

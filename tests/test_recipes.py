@@ -15,7 +15,7 @@ from embryo.cellular.scaffold import Scaffold
 from embryo.cellular.species import Species
 from embryo.cellular.trials import Trials, trials_of
 from embryo.cellular.verdict import Verdict
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 
 PAIR = [BANDS, 1 - BANDS]
 

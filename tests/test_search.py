@@ -13,7 +13,7 @@ import embryo
 from embryo.cellular.networks import run_layers
 from embryo.cellular.scaffold import Scaffold
 from embryo.cellular.species import Species
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 
 STAGES = ["scaffold", "growing", "direct"]
 TRICOLOUR = np.repeat([[[0, 0.3, 0.6]] * 3 + [[1, 1, 1]] * 3 + [[0.9, 0.2, 0.2]] * 3], 5, 0)

@@ -1,7 +1,8 @@
 """The one error that users are meant to see."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class InputError(ValueError):
@@ -17,6 +18,16 @@ def unknown_key(key: str, known: Iterable[str], where: object) -> InputError:
     nearest = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=0.5)
     hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
     return InputError(f"unknown key {brief(key)}{hint}", where)
+
+
+@contextlib.contextmanager
+def needing(extra: str, purpose: object) -> Iterator[None]:
+    """Around the import of an optional library."""
+    try:
+        yield
+    except ImportError:
+        command = f'pip install ".[{extra}]"'
+        raise InputError(f"{purpose} needs an extra: in embryo's folder, run {command}") from None
 
 
 def brief(value: object) -> str:

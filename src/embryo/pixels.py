@@ -4,6 +4,8 @@ A *picture* is (y, x) for grey or (y, x, 3) for RGB. The same numbers as *colour
 (channel, cell). Both run from 0 (black) to 1 (white).
 """
 
+import io
+
 import numpy as np
 from PIL import Image
 
@@ -15,6 +17,24 @@ def as_picture(colours: np.ndarray, width: int) -> np.ndarray:
 
 def as_colours(picture: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(picture.reshape(picture.shape[0] * picture.shape[1], -1).T)
+
+
+def to_image(picture: np.ndarray) -> Image.Image:
+    if picture.dtype == np.uint8:
+        return Image.fromarray(picture)
+    levels = np.fmin(np.fmax(picture, 0), 1)  # NaN counts as black
+    levels *= 255
+    return Image.fromarray(np.rint(levels, out=levels).astype(np.uint8))
+
+
+def as_png(picture: np.ndarray) -> bytes:
+    """Enlarged to some 256 pixels a side."""
+    image, file = to_image(picture), io.BytesIO()
+    scale = max(256 // max(image.size), 1)
+    image.resize((scale * image.width, scale * image.height), Image.Resampling.NEAREST).save(
+        file, "PNG"
+    )
+    return file.getvalue()
 
 
 def fit(width: int, height: int, side: int) -> tuple[int, int]:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from embryo.cellular.tiling import Tiling
+
 if TYPE_CHECKING:
     from embryo.cellular.embryo import Embryo
 
@@ -14,52 +16,64 @@ if TYPE_CHECKING:
 class Cell:
     """A live view of one cell: writing to its states or chemicals changes the embryo.
 
-    cell = embryo.cells[0]
-    cell.chemicals[:] = 1
+        cell = embryo.cells[0]
+        cell.chemicals[:] = 1
+
+    `x` and `y` are its top-left pixel. The view holds until cells next merge or divide.
     """
 
-    embryo: "Embryo" = field(repr=False)
+    cells: "Cells" = field(repr=False, compare=False)
+    index: int
     x: int
     y: int
-    size: int = 1
+    width: int
+    height: int
+
+    @property
+    def size(self) -> int:
+        """Its longer side, in pixels."""
+        return max(self.width, self.height)
+
+    @property
+    def values(self) -> np.ndarray:
+        values = self.cells.embryo.values
+        return values.reshape(len(values), -1)[:, self.index]
 
     @property
     def states(self) -> np.ndarray:
-        return self.embryo.states[:, self.y, self.x]
+        return self.values[: self.cells.embryo.controller.states]
 
     @property
     def chemicals(self) -> np.ndarray:
-        return self.embryo.chemicals[:, self.y, self.x]
+        return self.values[self.cells.embryo.controller.states :]
 
     @property
     def colour(self) -> np.ndarray:
         """One number per channel, from 0 (black) to 1."""
-        controller, values = self.embryo.controller, self.embryo.values[:, self.y, self.x, None]
-        return controller.colours(controller.genome, values)[:, 0]
+        controller = self.cells.embryo.controller
+        return controller.colours(controller.genome, self.values[:, None])[:, 0]
 
     @property
     def neighbours(self) -> list["Cell"]:
-        """The cells to the north, south, west and east, where there are any."""
-        embryo, x, y = self.embryo, self.x, self.y
-        places = (x, y - 1), (x, y + 1), (x - 1, y), (x + 1, y)
-        return [
-            Cell(embryo, x, y)
-            for x, y in places
-            if 0 <= x < embryo.width and 0 <= y < embryo.height
-        ]
+        """The cells that share an edge with it: to the north, south, west and east."""
+        owner, x, y = self.cells.tiling.owner, self.x, self.y
+        right, bottom = x + self.width, y + self.height
+        rows, columns = owner[y:bottom], owner[:, x:right]
+        edges = columns[:y][-1:], columns[bottom:][:1], rows[:, :x][:, -1:], rows[:, right:][:, :1]
+        return [self.cells[index] for edge in edges for index in np.unique(edge).tolist()]
 
 
 class Cells(Sequence[Cell]):
-    """An embryo's cells, row by row, each made when it is asked for."""
+    """An embryo's cells, in the order of their top-left corners, each made when asked for."""
 
-    def __init__(self, embryo: "Embryo") -> None:
-        self._embryo, self._indices = embryo, range(embryo.width * embryo.height)
+    def __init__(self, embryo: "Embryo", tiling: Tiling) -> None:
+        self.embryo, self.tiling = embryo, tiling
 
     def __len__(self) -> int:
-        return len(self._indices)
+        return len(self.tiling.tiles)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[i] for i in self._indices[index]]
-        y, x = divmod(self._indices[index], self._embryo.width)
-        return Cell(self._embryo, x, y)
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[i] for i in chosen]
+        return Cell(self, chosen, *self.tiling.tiles[chosen].tolist())

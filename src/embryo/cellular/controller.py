@@ -21,14 +21,21 @@ class Controller(ABC):
             def react(self, inputs, chemicals):
                 return np.tanh(self.weights.reshape(self.outputs, -1) @ inputs)
 
-    The genome holds the colour heads and then the reaction's `weights`. It starts as zeros.
+    The genome holds the action head (`actions` is 1 on a variable grid), the colour heads and then
+    the reaction's `weights`. It starts as zeros.
     """
 
     def __init__(
-        self, states: int = 1, chemicals: int = 2, *, channels: int = 1, signals: int = 0
+        self,
+        states: int = 1,
+        chemicals: int = 2,
+        *,
+        channels: int = 1,
+        signals: int = 0,
+        actions: int = 0,
     ) -> None:
         self.states, self.chemicals = states, chemicals
-        self.channels, self.signals = channels, signals
+        self.channels, self.signals, self.actions = channels, signals, actions
         self._genome: np.ndarray | None = None
 
     @property
@@ -54,7 +61,7 @@ class Controller(ABC):
 
     @property
     def heads_size(self) -> int:
-        return self.channels * (1 + self.outputs)
+        return (self.actions + self.channels) * (1 + self.outputs)
 
     @property
     def size(self) -> int:
@@ -81,17 +88,18 @@ class Controller(ABC):
             raise InputError(f"expected {self.size} weights, found {twin._genome.size}")
         return twin
 
-    def for_targets(self, channels: int, signals: int) -> Self:
+    def for_targets(self, channels: int, signals: int, actions: int) -> Self:
         """This controller, or a blank copy if it needs other heads or signal inputs."""
-        if (channels, signals) == (self.channels, self.signals):
+        if (channels, signals, actions) == (self.channels, self.signals, self.actions):
             return self
         twin = copy.copy(self)
-        twin.channels, twin.signals, twin._genome = channels, signals, None
+        twin.channels, twin.signals, twin.actions, twin._genome = channels, signals, actions, None
         return twin
 
     def heads(self, genomes: np.ndarray) -> np.ndarray:
         """A view of the colour heads: (..., channel, bias and weights)."""
-        return genomes[..., : self.heads_size].reshape(*genomes.shape[:-1], self.channels, -1)
+        heads = genomes[..., self.actions * (1 + self.outputs) : self.heads_size]
+        return heads.reshape(*genomes.shape[:-1], self.channels, -1)
 
     def colours(self, genomes: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Read values (..., variable, cell) as colours (..., channel, cell)."""

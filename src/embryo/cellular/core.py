@@ -33,6 +33,6 @@ def core_of(species: Species, genome: np.ndarray) -> Core | None:
     if not rows.size:
         return None
     small = MLP(0, mlp.chemicals, [len(layer) for layer in kept[:-1]])
-    core = Species.of(species.model, small, species.monitor)
+    core = species.with_controller(small)
     heads = np.zeros(core.controller.heads_size)
     return Core(core, np.concatenate([heads, *(layer.ravel() for layer in kept)]))

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from embryo.cellular.kernels.development import Rule, develop
-from embryo.cellular.kernels.grid import Grid, new_grid, sense
-from embryo.cellular.kernels.packs import aligned_zeros
+from embryo.cellular.kernels.grid import Grid, sense
 from embryo.cellular.species import Species
+from embryo.compiled.packs import aligned_zeros
 from embryo.workers import Workers
 
 _CELLS_PER_JOB = 1024  # smaller embryos go to a thread several at a time
@@ -80,10 +80,7 @@ class Incubator:
 
     def _grid(self, worker: int) -> Grid:
         if worker not in self._grids:
-            model = self.species.model
-            self._grids[worker] = new_grid(
-                model.width, model.height, model.states, model.chemicals, model.diffuse, self.dtype
-            )
+            self._grids[worker] = self.species.new_grid(self.dtype)
         return self._grids[worker]
 
     @functools.cached_property

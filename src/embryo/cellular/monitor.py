@@ -49,7 +49,7 @@ class RuledMonitor(Monitor):
         self._rule = rule
 
     def settled(self, embryo: "Embryo") -> bool:
-        rule = self._scaled(embryo.width * embryo.height, np.float64)
+        rule = self._scaled(embryo.species.cells, np.float64)
         return (
             len(embryo.energies) >= rule.window
             and embryo.change <= rule.stillness

@@ -9,7 +9,7 @@ import numpy as np
 
 from embryo.cellular.controller import Controller
 from embryo.cellular.kernels.network import feed_forward
-from embryo.cellular.kernels.packs import aligned_zeros, packed
+from embryo.compiled.packs import aligned_zeros, packed
 
 
 class Network(Controller):
@@ -65,8 +65,9 @@ class MLP(Network):
         *,
         channels: int = 1,
         signals: int = 0,
+        actions: int = 0,
     ) -> None:
-        super().__init__(states, chemicals, channels=channels, signals=signals)
+        super().__init__(states, chemicals, channels=channels, signals=signals, actions=actions)
         self.hidden = tuple(np.atleast_1d(hidden).tolist())
 
     @property
@@ -94,8 +95,9 @@ class ESN(Network):
         seed: int = 0,
         channels: int = 1,
         signals: int = 0,
+        actions: int = 0,
     ) -> None:
-        super().__init__(states, chemicals, channels=channels, signals=signals)
+        super().__init__(states, chemicals, channels=channels, signals=signals, actions=actions)
         self.density, self.spectral_radius, self.seed = density, spectral_radius, seed
 
     @property

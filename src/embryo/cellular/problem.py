@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from embryo.cellular import fitness
+from embryo import fitness
 from embryo.cellular.embryo import Embryo
 from embryo.cellular.incubator import Growth, Incubator
 from embryo.cellular.kernels.development import Rule
+from embryo.cellular.mixture import Mixture
 from embryo.cellular.networks import MLP
 from embryo.cellular.species import Species
+from embryo.cellular.tiling import Tiling
 from embryo.errors import InputError
 from embryo.pixels import as_colours, as_picture, fit, resized
 from embryo.workers import Workers
@@ -19,7 +21,7 @@ from embryo.workers import Workers
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Grows genomes and measures them against `targets` (target, channel, cell)."""
+    """Grows genomes and measures them against `targets` (target, channel, pixel)."""
 
     species: Species
     targets: np.ndarray
@@ -27,12 +29,17 @@ class Problem:
     custom_error: fitness.Fitness | None = None
     workers: Workers = field(default_factory=Workers)
     repair: bool = True  # whether a result should recover from damage
+    sampler: np.random.Generator | None = None  # draws the pixels of the sampled colour error
+
+    def of(self, species: Species) -> "Problem":
+        return replace(self, species=species)
 
     def with_network(self, states: int, chemicals: int, hidden: int) -> "Problem":
-        species = Species.of(
-            self.species.model, MLP(states, chemicals, hidden), self.species.monitor
-        )
-        return replace(self, species=species)
+        return self.of(self.species.with_controller(MLP(states, chemicals, hidden)))
+
+    def on(self, tiling: Tiling) -> "Problem":
+        """The colour phase, on a frozen grid."""
+        return self.of(self.species.on(tiling))
 
     @property
     def side(self) -> int:
@@ -77,8 +84,9 @@ class Problem:
         return growth
 
     def pictures(self, genomes: np.ndarray, growth: Growth) -> np.ndarray:
-        """(genome, target, channel, cell)"""
-        return self.species.controller.colours(genomes[:, None], growth.values)
+        """(genome, target, channel, pixel)"""
+        species = self.species
+        return species.to_pixels(species.controller.colours(genomes[:, None], growth.values))
 
     def errors(self, pictures: np.ndarray) -> np.ndarray:
         """(genome, target): the colour error, or the user's."""
@@ -93,6 +101,16 @@ class Problem:
                 raise InputError(f"fitness must return a number from 0 to 1e9, not {errors[place]}")
         return errors
 
+    def guiding_errors(self, pictures: np.ndarray) -> np.ndarray:
+        """What evolution ranks by: `errors`, or the sampled colour error if that is asked for."""
+        if not self.sampler:
+            return self.errors(pictures)
+        model = self.species.model
+        tiling = self.species.tiling or Tiling.of_pixels(model.width, model.height)
+        x, y = (tiling.tiles[:, :2] + self.sampler.integers(tiling.tiles[:, 2:])).T
+        misses = (pictures - self.targets)[..., y * model.width + x]
+        return np.square(misses).mean(-2) @ tiling.areas / (tiling.areas.max() * len(x))
+
     def scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
         """(genome, target): the published fitness."""
         settled = fitness.with_haste(errors, growth.steps, self.species.monitor.max_steps)
@@ -105,8 +123,18 @@ class Problem:
 
     @cached_property
     def limits(self) -> np.ndarray:
-        """Each target's largest colour error that counts as solved."""
-        return fitness.solved_below(self.targets)
+        """Each target's largest colour error that is good enough, given what the grid allows."""
+        floors = fitness.colour_error(self.targets, self.attainable)
+        return fitness.solved_below(self.targets) + floors
+
+    @cached_property
+    def attainable(self) -> np.ndarray:
+        """The closest that the cells can come to the targets."""
+        return self.species.to_pixels(self.species.to_cells(self.targets))
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return Mixture(self.targets, self.species.model.width)
 
     @cached_property
     def _incubators(self) -> dict[np.dtype, Incubator]:

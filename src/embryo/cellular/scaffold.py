@@ -17,7 +17,7 @@ from embryo.cellular.species import Species
 NORTH, SOUTH, WEST, EAST = range(4)
 _DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # from, to
 _SENSITIVITY = 0.05  # keeps the drift neurons in tanh's linear range
-_SPEED = 0.65  # cells per step; faster ramps ring for longer, and above 0.71 amplify ripples
+SPEED = 0.65  # cells per step; faster ramps ring for longer, and above 0.71 amplify ripples
 _FAINTEST = 0.15  # whitening lifts no direction more than one this faint, next to the strongest
 
 
@@ -37,18 +37,19 @@ class Scaffold:
     """The constructed weights for a species, and what its cells sense once the ramps stand.
 
     Attributes:
-        features: the read-out's inputs, whitened: (feature, cells of all targets).
+        features: the read-out's inputs, whitened: (feature, pixels of all targets).
         widths: the read-out's inputs and layer sizes; its last layer is the heads.
         size: the read-out's number of weights.
     """
 
-    def __init__(self, species: Species) -> None:
+    def __init__(self, species: Species, sensed: np.ndarray | None = None) -> None:
+        """`sensed` stands in for what the cells of this species would sense."""
         assert isinstance(species.network, MLP)
         self._mlp = mlp = species.network
-        self._ramps = _ramp_genome(mlp, species.model.width, species.model.height)
-        sensed = _sensed(species, self._ramps)
+        self._ramps = ramp_genome(mlp, species.model.width, species.model.height)
+        sensed = _sensed(species, self._ramps) if sensed is None else sensed
         self._mean = sensed.mean(1)
-        sensed -= self._mean[:, None]
+        sensed = sensed - self._mean[:, None]
         variances, directions = np.linalg.eigh(sensed @ sensed.T / sensed.shape[1])
         floor = max(_FAINTEST**2 * variances.max(), 1e-12)
         self._whiten = directions.T[::-1] / np.sqrt(np.maximum(variances[::-1, None], floor))
@@ -71,7 +72,7 @@ class Scaffold:
         return genome
 
 
-def _ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
+def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
     genome, s, c = np.zeros(mlp.size), mlp.states, mlp.chemicals
     first, *relays, last = mlp.layers(genome)
     for k in range(c):
@@ -83,7 +84,7 @@ def _ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
         # Each step's tanh flattens a ramp a little, so a longer ramp must stay lower.
         length = width if source in (WEST, EAST) else height
         top = min(0.2, length**-0.5)
-        last[s + k, 0], last[s + k, 1 + k] = top * _SPEED / length, _SPEED / (2 * _SENSITIVITY)
+        last[s + k, 0], last[s + k, 1 + k] = top * SPEED / length, SPEED / (2 * _SENSITIVITY)
     return genome
 
 
@@ -95,4 +96,5 @@ def _sensed(species: Species, genome: np.ndarray) -> np.ndarray:
     incubator, rule = Incubator(core.species), rule._replace(max_steps=rule.max_steps - 1)
     chemicals = species.start[species.model.states :]
     grown = incubator.grow(core.genome[None], rule, chemicals).values[0]
-    return np.hstack([incubator.sense(values, target)[0] for target, values in enumerate(grown)])
+    inputs = (incubator.sense(values, target)[0] for target, values in enumerate(grown))
+    return np.hstack([species.to_pixels(each) for each in inputs])

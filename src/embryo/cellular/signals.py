@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 
 
 def border_rings(model: Model) -> np.ndarray:

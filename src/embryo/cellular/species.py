@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import DTypeLike
 
 from embryo.cellular.controller import Controller
 from embryo.cellular.kernels.development import Rule
+from embryo.cellular.kernels.grid import Grid
+from embryo.cellular.kernels.lattice import new_lattice
+from embryo.cellular.kernels.mesh import new_mesh
 from embryo.cellular.monitor import EnergyMonitor, FixedMonitor, Monitor, RuledMonitor
 from embryo.cellular.networks import ESN, MLP, Network
 from embryo.cellular.signals import border_rings, signal_inputs, start_values
+from embryo.cellular.tiling import Tiling
 from embryo.errors import InputError
-from embryo.settings import Model
+from embryo.settings.cellular import Model
 
 
 @dataclass(frozen=True)
@@ -23,31 +28,69 @@ class Species:
     model: Model
     controller: Controller
     monitor: Monitor
+    tiling: Tiling | None = None  # the frozen cells of a variable grid
 
     @classmethod
     def of(
         cls, model: Model, controller: Controller | None = None, monitor: Monitor | None = None
     ) -> "Species":
         """Build what the model names, or make the model name what is given."""
-        if model.grid == "variable":
-            raise InputError("the variable grid is not available yet; use --set grid=static")
-        controller = controller or _build_controller(model)
-        controller = controller.for_targets(model.channels, signal_inputs(model).shape[1])
+        controller, variable = controller or _build_controller(model), model.grid == "variable"
+        signals = signal_inputs(model).shape[1]
+        controller = controller.for_targets(model.channels, signals, int(variable))
         monitor = monitor or _build_monitor(model)
-        return cls(replace(model, **_describe(controller, monitor)), controller, monitor)
+        species = cls(replace(model, **_describe(controller, monitor)), controller, monitor)
+        if variable and not species.network:
+            raise InputError("the variable grid needs a built-in controller")
+        return species
+
+    def with_controller(self, controller: Controller) -> "Species":
+        return Species.of(self.model, controller, self.monitor).on(self.tiling)
 
     def resized(self, width: int, height: int) -> "Species":
         return Species(
             replace(self.model, width=width, height=height), self.controller, self.monitor
         )
 
+    def on(self, tiling: Tiling | None) -> "Species":
+        return Species(self.model, self.controller, self.monitor, tiling)
+
     def under(self, rule: Rule | None) -> "Species":
         """This species, with a rule in place of its monitor."""
-        return Species(self.model, self.controller, RuledMonitor(rule)) if rule else self
+        return (
+            Species(self.model, self.controller, RuledMonitor(rule), self.tiling) if rule else self
+        )
+
+    def new_grid(self, dtype: DTypeLike) -> Grid:
+        model = self.model
+        shape = model.width, model.height, model.states, model.chemicals, model.diffuse, dtype
+        return new_mesh(*shape, self.tiling.tiles) if self.tiling else new_lattice(*shape)
+
+    def to_pixels(self, cells: np.ndarray) -> np.ndarray:
+        """(..., cell) as (..., pixel)."""
+        return cells.take(self.tiling.owner.ravel(), -1) if self.tiling else cells
+
+    def to_cells(self, pixels: np.ndarray) -> np.ndarray:
+        """The means of (..., pixel), as (..., cell)."""
+        return self.tiling.sums(pixels) / self.tiling.areas if self.tiling else pixels
+
+    def region(self, x: int, y: int, width: int, height: int) -> np.ndarray:
+        """Which cells overlap a rectangle."""
+        inside = np.zeros((self.model.height, self.model.width))
+        inside[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)] = 1
+        return self.to_cells(inside.ravel()) > 0
+
+    def random_region(self, share: float, rng: np.random.Generator, skew: float = 0) -> np.ndarray:
+        """A rectangle with about this share of the area, whose shape varies with `skew`."""
+        sides, stretch = np.array([self.model.width, self.model.height]), rng.uniform(-skew, skew)
+        size = np.clip(np.rint(sides * share ** (0.5 + np.array([stretch, -stretch]))), 1, sides)
+        # The rectangle may start beyond an edge and be pushed back, so edges get their share.
+        corner = np.clip(rng.integers(-size // 4, sides - size + size // 4 + 1), 0, sides - size)
+        return self.region(*corner.astype(int), *size.astype(int))
 
     @property
     def cells(self) -> int:
-        return self.model.width * self.model.height
+        return len(self.tiling.tiles) if self.tiling else self.model.width * self.model.height
 
     @property
     def network(self) -> Network | None:
@@ -66,7 +109,7 @@ class Species:
 
     @cached_property
     def start(self) -> np.ndarray:
-        return start_values(self.model)
+        return self.to_cells(start_values(self.model))
 
 
 def _build_controller(model: Model) -> Controller:

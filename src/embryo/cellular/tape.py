@@ -5,11 +5,10 @@ import math
 import numpy as np
 from numpy.typing import DTypeLike
 
-from embryo.cellular.kernels.grid import new_grid
-from embryo.cellular.kernels.packs import aligned_zeros, new_tallies, whole_packs
 from embryo.cellular.kernels.unrolled import record, rewind
 from embryo.cellular.networks import count_weights
 from embryo.cellular.species import Species
+from embryo.compiled.packs import aligned_zeros, new_tallies, whole_packs
 
 _TAPE_BYTES = 1 << 25
 
@@ -32,8 +31,7 @@ class Tape:
             -1, variables, columns
         )
         self._pull = aligned_zeros(variables, columns, dtype)
-        shape = model.width, model.height, model.states, model.chemicals, model.diffuse, dtype
-        self._grid, self._mirror = new_grid(*shape), new_grid(*shape)
+        self._grid, self._mirror = species.new_grid(dtype), species.new_grid(dtype)
         self._sides = aligned_zeros(4 * model.chemicals, self._grid.values.shape[1], dtype)
         self._neurons, self._deltas = (
             aligned_zeros(self._widths.sum(), 1, dtype) for _ in range(2)

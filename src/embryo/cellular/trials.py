@@ -13,11 +13,18 @@ from embryo.cellular.problem import Problem
 
 _HOLD = Rule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
 _STILL = Rule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
-_NOISE_TRIALS = 5
+_WIPES = [  # x, y, width and height, as shares: the middle, the corners and the sides
+    (0.25, 0.25, 0.5, 0.5),
+    *((x, y, 0.5, 0.5) for x in (0, 0.5) for y in (0, 0.5)),
+    *(part for at in (0, 2 / 3) for part in [(at, 0, 1 / 3, 1), (0, at, 1, 1 / 3)]),
+]
 
 
 class Trials:
     """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
+
+    # A search tries many genomes, so a fragile one would soon pass a few trials by luck.
+    _wipes, _doses = len(_WIPES), 12
 
     def __init__(
         self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
@@ -37,13 +44,22 @@ class Trials:
         """The values regrown after each kind of damage."""
         return (self._grow(values).values for values in self._damaged())
 
+    def regrow(self, starts: np.ndarray) -> Growth:
+        """Develop from each of (trial, target, variable, cell)."""
+        return self.problem.grow(np.tile(self.genome, (len(starts), 1)), np.float64, starts)
+
+    @property
+    def cost(self) -> float:
+        """Of one trial: weights times cells times steps."""
+        return float(len(self.genome) * self.problem.species.cells * self.grown.steps.sum())
+
     def _damaged(self) -> Iterator[np.ndarray]:
-        """The grown values with their middle wiped, then with each of some doses of noise."""
-        model, values, rng = self.problem.species.model, self.grown.values, np.random.default_rng(0)
-        wiped = values.reshape(-1, model.height, model.width).copy()
-        wiped[:, model.height // 4 : -model.height // 4, model.width // 4 : -model.width // 4] = 0
-        yield wiped.reshape(values.shape)
-        for _ in range(_NOISE_TRIALS):
+        """The grown values with one part after another wiped, then with some doses of noise."""
+        species, values, rng = self.problem.species, self.grown.values, np.random.default_rng(0)
+        size = np.tile([species.model.width, species.model.height], 2)
+        for part in _WIPES[: self._wipes]:
+            yield values * ~species.region(*np.ceil(size * part).astype(int))
+        for _ in range(self._doses):
             yield values + rng.normal(size=values.shape)
 
     def _grow(self, start: np.ndarray | None, rule: Rule | None = None) -> Growth:
@@ -52,6 +68,8 @@ class Trials:
 
 class _CoreTrials(Trials):
     """The trials of a core, which many genomes share: each is run once."""
+
+    _wipes, _doses = 1, 3  # ramps wash out any damage
 
     def recoveries(self) -> Iterator[np.ndarray]:
         return iter(self._recoveries)
@@ -64,9 +82,7 @@ class _CoreTrials(Trials):
 
     @cached_property
     def _recoveries(self) -> np.ndarray:
-        starts = np.concatenate(list(self._damaged()))
-        genomes = np.tile(self.genome, (len(starts), 1))
-        return self.problem.grow(genomes, np.float64, starts).values[:, None]
+        return self.regrow(np.concatenate(list(self._damaged()))).values[:, None]
 
 
 class _QuickTrials(Trials):
@@ -95,8 +111,17 @@ class _QuickTrials(Trials):
     def recoveries(self) -> Iterator[np.ndarray]:
         return map(self._restored, self._core.recoveries())
 
+    def regrow(self, starts: np.ndarray) -> Growth:
+        growth = self._core.regrow(starts[:, :, self.problem.species.model.states :])
+        return growth._replace(values=self._restored(growth.values))
+
+    @property
+    def cost(self) -> float:
+        return self._core.cost
+
     def _restored(self, chemicals: np.ndarray) -> np.ndarray:
-        return self._grow(self._with_states(chemicals), Rule.exactly(1)).values
+        genomes, starts = np.tile(self.genome, (len(chemicals), 1)), self._with_states(chemicals)
+        return self.problem.grow(genomes, np.float64, starts, Rule.exactly(1)).values
 
     def _with_states(self, chemicals: np.ndarray) -> np.ndarray:
         return np.pad(chemicals, [(0, 0), (0, 0), (self.problem.species.model.states, 0), (0, 0)])

@@ -6,7 +6,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from embryo.cellular.kernels.compiler import compilations
+from embryo.compiled.compiler import compilations
 from embryo.search.tracker import Progress
 from embryo.settings import Plan
 

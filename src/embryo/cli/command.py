@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from embryo.errors import InputError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+FAILED, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,7 +23,7 @@ class Parser(argparse.ArgumentParser):
 def run_command(
     parser: Parser, action: Callable[[argparse.Namespace], int], argv: Sequence[str] | None
 ) -> int:
-    def say(message: object, *_: Any) -> None:
+    def complain(message: object, *_: Any) -> None:
         print(f"{parser.prog}: {one_line(str(message))}", file=sys.stderr)
 
     # The kernels bring their own threads; BLAS would start more as NumPy loads.
@@ -33,17 +33,27 @@ def run_command(
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = say  # type: ignore[assignment]
+            warnings.showwarning = complain  # type: ignore[assignment]
             return action(parser.parse_intermixed_args(argv))
     except InputError as error:
-        say(error)
+        complain(error)
     except OSError as error:
-        say(InputError(str(error.strerror), error.filename))
+        complain(InputError(str(error.strerror), error.filename))
     except MemoryError:
-        say("out of memory: use a smaller picture or network, or fewer targets")
+        complain("out of memory: use a smaller picture or network, or fewer targets")
     except KeyboardInterrupt:
         return INTERRUPTED
     return BAD_INPUT
+
+
+def say(*fields: str) -> bool:
+    """Print a line of fields. Return False if its reader has just gone, as `head` does."""
+    try:
+        print("\t".join(map(one_line, fields)), flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return False
+    return True
 
 
 def one_line(text: str) -> str:

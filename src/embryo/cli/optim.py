@@ -1,27 +1,37 @@
 """embryo-optim"""
 
 import argparse
-import contextlib
-import signal
+import os
+import subprocess
 import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from embryo.cli.command import Parser, run_command
+from embryo.cli.command import BROKEN_PIPE, Parser, run_command
+from embryo.cli.signals import catching_signals
+from embryo.errors import InputError
+from embryo.view.display import NO_DISPLAY, has_display
+
+if TYPE_CHECKING:
+    from embryo.settings.values import Entries
 
 _EXAMPLES = """examples:
   embryo-optim flag.png -o runs/flag
   embryo-optim flag.png --set stages=growing --time-limit 60
   embryo-optim -c cmaes.conf -p experiment/ -s 1
+  embryo-optim -o runs/flag --resume --time-limit 120
+  embryo-optim flag.png --replicates 8 --sweep hidden=8,16 -o runs/sizes
+  embryo-optim photo.jpg --set model=epigenetic
+  embryo-optim --set model=poet --set data=demo
 """
-_FLAGS_THAT_ARE_KEYS = "seed", "search", "evaluations", "time_limit", "resize"
+_FLAGS_THAT_ARE_KEYS = "seed", "search", "evaluations", "time_limit", "resize", "watch"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(
         prog="embryo-optim",
-        description="Evolve a network that, run in every cell, grows the pictures.",
+        description="Evolve a genome that grows the pictures, or the weights of a network.",
         epilog=_EXAMPLES,
     )
     add = parser.add_argument
@@ -31,23 +41,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("-o", "--output", type=Path, metavar="DIR", help="the run folder (default: new, in runs/)")
     add("-s", "--seed", help="any integer (default: a fresh one, which is recorded)")
     add("-g", action="store_true", help="keep each generation's best genome as best.params.N")
-    add(
-        "--search",
-        metavar="NAME",
-        help="hybrid (default), gradient, cmaes (default with -c) or pareto",
-    )
+    searches = "hybrid (default), gradient, cmaes (default with -c), pareto; genes, sections"
+    add("--search", metavar="NAME", help=searches)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any embryo.yaml key")
     add("--evaluations", metavar="N", help="a budget of evaluations")
     add("--time-limit", metavar="S", help="a budget of seconds")
     add("--resize", metavar="N", help="scale the targets to N pixels on their longer side")
     add("--threads", type=int, metavar="N", help="cores to use (default: all available)")
+    add("--watch", action="store_const", const=True, help="show the best so far in a window")
+    add("--resume", action="store_true", help="continue a run or study, or extend its budget")
+    add("--replicates", metavar="N", help="N runs, with seeds SEED, SEED+1, ...")
+    add("--sweep", action="append", default=[], metavar="KEY=A,B", help="runs for each value")
+    add("--scheduler", metavar="ADDRESS", help="do the runs on this Dask cluster")
     return run_command(parser, _optimize, argv)
 
 
 def _optimize(args: argparse.Namespace) -> int:
     from embryo.formats.embryo_yaml import parse_assignment
-    from embryo.runs.experiment import load_experiment
-    from embryo.settings import Entries, Entry
+    from embryo.runs.experiment import experiments_in
+    from embryo.settings.values import Entry
 
     overrides: Entries = {}
     for assignment in args.set:
@@ -55,52 +67,46 @@ def _optimize(args: argparse.Namespace) -> int:
     for key in _FLAGS_THAT_ARE_KEYS:
         if (value := getattr(args, key)) is not None:
             overrides[key] = Entry(value, f"--{key.replace('_', '-')}")
-    experiment = load_experiment(args.pictures, args.path, args.config, overrides)
+    if args.replicates is not None or args.sweep or args.scheduler or experiments_in(args.path):
+        from embryo.cli.study import run_study
 
+        return run_study(args, overrides)
+    return _run_once(args, overrides)
+
+
+def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     from embryo.cli.reporter import Reporter
-    from embryo.runs.run import Run
+    from embryo.runs.experiment import load_experiment
+    from embryo.runs.launch import new_run, resumed
+    from embryo.runs.record import SETTINGS, STUDY, Record
 
-    run = Run(experiment, args.threads)
-    if run.settings.plan.search == "cmaes":
-        _import_cma_lightly()
-    with _catching_signals(run.tracker.interrupt) as caught:
-        run.open(args.output, args.g)
+    path, output = args.path, args.output
+    if output and os.path.exists(output / STUDY):
+        raise InputError("holds a study; to resume it, repeat its command with --resume", output)
+    if args.resume and output and not (args.pictures or path) and Record(output).exists:
+        path = output / SETTINGS
+    experiment = load_experiment(args.pictures, path, args.config, overrides)
+    if args.watch and not has_display():
+        raise InputError(f"--watch: {NO_DISPLAY}")
+    if args.resume:
+        experiment, output = resumed(experiment, output)
+    run = new_run(experiment, args.threads)
+    with catching_signals(run.tracker.interrupt) as caught:
+        folder = run.open(output, args.g, args.resume)
+        if run.settings.plan.watch and has_display():
+            _watch(folder)
         with Reporter(run) as reporter:
-            result = run.search(reporter.generation)
+            result = run.search(reporter.generation, publishing=not args.output)
         reporter.summarise(result)
     if result.stop != "interrupted":
         return 0
-    return 128 + (caught[0] if caught else 13)  # 13: SIGPIPE, nobody reads the output
+    return 128 + caught[0] if caught else BROKEN_PIPE
 
 
-def _import_cma_lightly() -> None:
-    """Most of pycma's import time goes to two optional libraries that no search uses."""
-    hidden = {
-        name: None for name in ("scipy.stats", "matplotlib.pyplot") if name not in sys.modules
-    }
-    sys.modules.update(hidden)  # type: ignore[arg-type]
-    with warnings.catch_warnings(action="ignore"):
-        import cma  # noqa: F401
-    for name in hidden:
-        del sys.modules[name]
-
-
-@contextlib.contextmanager
-def _catching_signals(interrupt: Callable[[], None]) -> Iterator[list[int]]:
-    """Turn requests to stop into a call of `interrupt`, so that the best genome gets saved."""
-    caught: list[int] = []
-
-    def handle(number: int, frame: object) -> None:
-        caught.append(number)
-        interrupt()
-
-    names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {signal.Signals[name]: signal.getsignal(signal.Signals[name]) for name in names}
-    for number, handler in before.items():
-        if number.name != "SIGHUP" or handler != signal.SIG_IGN:  # nohup
-            signal.signal(number, handle)
-    try:
-        yield caught
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+def _watch(folder: Path) -> None:
+    """The window is a process of its own, which gives way to the search and outlives it."""
+    quiet: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    command = [sys.executable, "-m", "embryo.cli.view", "--follow", str(folder.absolute())]
+    viewer = subprocess.Popen(command, **quiet)
+    if hasattr(os, "setpriority"):
+        os.setpriority(os.PRIO_PROCESS, viewer.pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)

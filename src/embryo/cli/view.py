@@ -1,17 +1,29 @@
 """embryo-view"""
 
 import argparse
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from embryo.cli.command import Parser, one_line, run_command
 from embryo.errors import InputError
+from embryo.view.display import NO_DISPLAY, has_display
+
+if TYPE_CHECKING:
+    from embryo.view.scene import Scene
 
 _EXAMPLES = """examples:
-  embryo-view runs/flag --export flag.png
+  embryo-view runs/flag
   embryo-view runs/flag --export repair.gif --noise 1
-  embryo-view -c experiment/ -e embryo.conf -p best.params --export flag.pgm
+  embryo-view runs/flag --export figure.png --strip 0,20,40,80
+  embryo-view runs/flag --robustness
+  embryo-view -c experiment/ -e embryo.conf -p best.params -t flag.pgm
+
+In the window, ? lists the keys.
 """
+_FOR_EXPORTS = "steps", "noise", "noise_at", "scale", "strip"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,61 +33,114 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = parser.add_argument
     add("run", nargs="?", type=Path, metavar="RUN", help="a run folder, or a params file")
     add("--help", action="help", help="show this help and exit")
-    add("--export", type=Path, metavar="FILE", help="write a .png, .gif, .pgm, .ppm or .npy")
+    formats = "png, gif, mp4, svg, pdf, pgm, ppm, npy or npz"
+    add("--export", type=Path, metavar="FILE", help=f"in place of the window, write a {formats}")
     add("--steps", type=int, metavar="N", help="steps in all (default: until it has settled)")
+    add("--strip", metavar="N,N,...", help="put these steps side by side in the .png")
     add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise to all values, once")
     add("--noise-at", type=int, metavar="STEP", help="when (default: once it has settled)")
     add("--seed", type=int, default=0, help="the noise's seed (default: 0)")
     add("--target", type=int, default=0, metavar="J", help="whose signal to give, counted from 0")
-    add("--scale", type=int, metavar="K", help="pixels to a cell's side, in a .png or .gif")
+    add("--scale", type=int, metavar="K", help="exported pixels to one of the picture's")
+    add(
+        "--outlines",
+        action=argparse.BooleanOptionalAction,
+        help="mark cells, or stem cells and events",
+    )
+    add("--robustness", action="store_true", help="measure recovery from noise and wiping")
+    add("--trials", type=int, metavar="N", help="of each dose of --robustness, for each target")
+    add("--follow", action="store_true", help="show the best genome of a search that is running")
     add("-w", dest="width", type=int, metavar="W", help="grow at this width")
     add("-h", dest="height", type=int, metavar="H", help="grow at this height")
-    add("-c", dest="folder", type=Path, default=Path(), help="the folder of -e, -p and -t")
+    add("-c", dest="folder", type=Path, default=Path(), help="the folder of -e, -p, -s and -t")
     add("-e", dest="experiment", metavar="FILE", help="settings for params without a trailer")
     add("-p", dest="params", metavar="FILE", help="a params file, in place of RUN")
-    add("-t", dest="picture", metavar="FILE", help="print the error against this picture")
+    add("-s", dest="structure", metavar="FILE", help="the structure genome of a variable grid")
+    add("-t", dest="picture", metavar="FILE", help="show the error against this picture")
     return run_command(parser, _view, argv)
 
 
 def _view(args: argparse.Namespace) -> int:
     if bool(args.run) == bool(args.params):
         raise InputError("name either a run folder or, with -p, a params file (see --help)")
-    if not args.export:
-        raise InputError("there is no window yet: add --export FILE, such as --export growth.gif")
+    for key in _FOR_EXPORTS:
+        if getattr(args, key) is not None and (args.robustness or not args.export):
+            raise InputError(
+                f"--{key.replace('_', '-')} goes with --export, and without --robustness"
+            )
+    source = args.folder / (args.run or args.params)
+    if args.follow:
+        return _follow(source)
 
-    import numpy as np
-
-    from embryo.cellular.fitness import colour_error
-    from embryo.formats.pictures import read_picture
-    from embryo.pixels import as_colours
     from embryo.runs.loading import load
+    from embryo.runs.scenes import inputs_of, staged
+
+    structure, experiment, picture = (
+        name and args.folder / name for name in (args.structure, args.experiment, args.picture)
+    )
+    subject = load(
+        source, width=args.width, height=args.height, structure=structure, experiment=experiment
+    )
+    if args.robustness:
+        return _measure(subject, args, (source if source.is_dir() else Path()) / "robustness.png")
+    if args.target and not hasattr(subject, "target"):
+        raise InputError("--target is for the cellular model")
+    if args.target:
+        subject.target = args.target
+    scene = staged(subject, inputs_of(source, experiment), picture)
+    scene.outlines = scene.outlines if args.outlines is None else args.outlines
+    if args.export:
+        return _export(scene, args)
+    from embryo.view.window import show
+
+    show(scene, one_line(f"embryo: {source}"))
+    return 0
+
+
+def _export(scene: "Scene", args: argparse.Namespace) -> int:
     from embryo.view.export import export
 
-    embryo = load(
-        args.folder / (args.run or args.params),
-        width=args.width,
-        height=args.height,
-        experiment=args.experiment and args.folder / args.experiment,
-    )
-    embryo.target = args.target
-    target = read_picture(args.folder / args.picture) if args.picture else None
-    if target is not None and target.shape[:2] != (embryo.height, embryo.width):
-        sizes = f"{target.shape[1]}x{target.shape[0]}, the embryo {embryo.width}x{embryo.height}"
-        raise InputError(f"the picture is {sizes}", args.folder / args.picture)
-    export(
-        embryo,
-        args.export,
-        steps=args.steps,
-        noise=args.noise,
-        noise_at=args.noise_at,
-        scale=args.scale,
-        seed=args.seed,
-    )
-    report = (
-        f"{args.export}: {embryo.steps} steps, {'settled' if embryo.settled else 'not settled'}"
-    )
-    if target is not None:
-        pair = np.broadcast_arrays(as_colours(target), as_colours(embryo.picture()))
-        report += f", error {colour_error(*pair):.6g}"
-    print(one_line(report))
+    options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
+    options["strip"] = (args.strip or "").replace(",", " ").split()
+    export(scene, args.export, **options)
+    errors = (f", {name} {n:.6g}" for name, n in scene.gauges().items() if "error" in name)
+    print(one_line(f"{args.export}: {scene.status()}{''.join(errors)}"))
     return 0
+
+
+def _measure(subject: Any, args: argparse.Namespace, usual: Path) -> int:
+    from embryo.cellular.embryo import Embryo
+    from embryo.cellular.robustness import robustness
+    from embryo.view.plots import check_name, draw_robustness
+
+    if not isinstance(subject, Embryo):
+        raise InputError("--robustness is for the cellular model")
+    path = check_name(args.export or usual)
+    sweep = robustness(subject, args.trials, args.seed)
+    print(f"# {sweep.trials} trials of each dose\ndamage\tlevel\trecovered\tmedian steps")
+    for name, doses in ("noise", sweep.noise), ("wipe", sweep.wipes):
+        for dose in doses:
+            print(f"{name}\t{dose.level:g}\t{dose.share:.0%}\t{dose.steps:g}")
+    draw_robustness(sweep, path)
+    print(one_line(f"# plot: {path}"))
+    return 0
+
+
+def _follow(folder: Path) -> int:
+    from embryo.runs.record import Record
+    from embryo.runs.scenes import Follower
+    from embryo.view.window import Window
+
+    if not Record(folder).exists:
+        raise InputError("--follow needs a run folder", folder)
+    if not has_display():
+        raise InputError(NO_DISPLAY)
+    news = Follower(folder)
+    while not (scene := news()):
+        time.sleep(0.1)
+    Window(scene, one_line(f"embryo: the best of {folder}"), news).run()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -6,7 +6,7 @@ from typing import Any
 
 from embryo.errors import InputError, brief, unknown_key
 from embryo.formats.files import add_entry, read_text
-from embryo.settings import Count, Entries, Entry, Positive, convert
+from embryo.settings.values import Count, Entries, Entry, Positive, convert
 
 _VECTORS = {
     "initialX": "initial_x", "typicalX": "typical_x",

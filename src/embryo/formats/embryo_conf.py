@@ -7,14 +7,14 @@ from pathlib import Path
 
 from embryo.errors import InputError, brief, unknown_key
 from embryo.formats.files import add_entry, read_text
-from embryo.settings import Entries, Entry, convert
+from embryo.settings.values import Entries, Entry, convert
 
 # For each group, the names that it may hold. A setting maps to its key in embryo.yaml.
 _SETTINGS = {
     "": {
         "width": "width", "height": "height", "nb.states": "states", "nb.chemicals": "chemicals",
         "diffuse.chemicals": "diffuse", "target.pic": "targets", "path": "path",
-        "nb.steps.max": "max_steps", "different.init.values": "start", "gui.output": "gui",
+        "nb.steps.max": "max_steps", "different.init.values": "start", "gui.output": "watch",
     },
     "mlp.controller": {"nb.hidden.neurons": "hidden"},
     "esn.controller": {"density": "density", "spectral.radius": "spectral_radius"},
@@ -29,11 +29,9 @@ _GROUPS = {
 _TOKEN = re.compile(r'#.*|"[^"]*"|[=()]|[^\s=()#"]+|"')
 
 
-def read_embryo_conf(path: Path) -> tuple[Entries, list[str]]:
-    """The file's settings under their embryo.yaml keys, and notes for the user."""
-    entries, notes = _parse(list(_tokens(path))), []
-    if (gui := entries.pop("gui", None)) and convert("gui.output", gui, bool):
-        notes.append("gui.output has no effect: there is no live window yet")
+def read_embryo_conf(path: Path) -> Entries:
+    """The file's settings under their embryo.yaml keys."""
+    entries = _parse(list(_tokens(path)))
     if start := entries.get("start"):
         ramp = convert("different.init.values", start, bool)
         entries["start"] = Entry("ramp" if ramp else "zeros", start.where)
@@ -45,7 +43,7 @@ def read_embryo_conf(path: Path) -> tuple[Entries, list[str]]:
         entries["grid"] = Entry("variable" if len(names) == 1 else "static", targets.where)
         entries["signal"] = Entry("cutting", targets.where)
     # The file's network is the published one unless it says otherwise.
-    return {"hidden": Entry(8, str(path))} | entries, notes
+    return {"hidden": Entry(8, str(path))} | entries
 
 
 def _with_suffix(name: str, folder: Path) -> str:

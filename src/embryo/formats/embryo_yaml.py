@@ -1,5 +1,6 @@
 """embryo.yaml, and `--set KEY=VALUE`, which speaks the same language."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import yaml
 
 from embryo.errors import InputError, brief
 from embryo.formats.files import add_entry, read_text, write_text
-from embryo.settings import Entries, Entry
+from embryo.settings.values import Entries, Entry
 
 
 def read_yaml(path: Path) -> Entries:
@@ -30,6 +31,16 @@ def parse_assignment(text: str) -> Entries:
     if not equals:
         raise InputError("expected KEY=VALUE", where)
     return {_key(key): Entry(_value(_compose(value, lambda line: where), where), where)}
+
+
+def parse_sweep(text: str) -> tuple[str, list[Entry]]:
+    """`KEY=A,B,C`, in which a value may be a list in brackets."""
+    key, equals, values = text.partition("=")
+    where = f"--sweep {brief(text)}"
+    if not equals:
+        raise InputError("expected KEY=VALUE,VALUE,...", where)
+    words = re.findall(r"\[[^]]*]|[^,\s][^,]*", values)
+    return _key(key), [Entry(_value(_compose(w, lambda line: where), where), where) for w in words]
 
 
 def write_yaml(path: Path, settings: dict[str, Any]) -> None:

@@ -1,12 +1,19 @@
 """Reading and writing files, with errors that name the cause."""
 
 import contextlib
+import csv
+import io
+import json
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from embryo.errors import InputError
-from embryo.settings import Entries, Entry
+from embryo.settings.values import Entries, Entry
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
@@ -35,19 +42,53 @@ def add_entry(entries: Entries, key: str, entry: Entry, spelling: str) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a name to write to, which then takes the place of `path` in one move, or never."""
-    draft = path.with_name(f".{os.getpid()}.{path.name}")
+def writing(path: Path) -> Iterator[None]:
     try:
-        yield draft
-        draft.replace(path)
+        yield
     except OSError as error:
         raise InputError(f"cannot write: {error.strerror or error}", path) from None
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a name to write to, which then takes the place of `path` in one move, or never."""
+    draft = path.with_name(f".draft-{secrets.token_hex(4)}{path.suffix}")
+    try:
+        with writing(path):
+            yield draft
+            with draft.open("rb+") as file:  # or a power cut could leave it empty
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+
+    def plain(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if risky else cell
+
+    text = io.StringIO()
+    csv.writer(text).writerows(map(plain, row) for row in rows)
+    write_text(path, text.getvalue())
+
+
+def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)

@@ -10,7 +10,10 @@ import numpy as np
 
 from embryo.errors import InputError, brief
 from embryo.formats.files import read_text, write_text
-from embryo.settings import Entry, Model, parse
+from embryo.settings import AnyModel
+from embryo.settings.cellular import Model
+from embryo.settings.epigenetic import Anatomy
+from embryo.settings.values import Entry, parse
 
 FORMAT = 1
 
@@ -19,13 +22,22 @@ class Params(NamedTuple):
     """A genome, with the model and the name of the run that its trailer gives, if any."""
 
     genome: np.ndarray
-    model: Model | None = None
+    model: AnyModel | None = None
     run: str | None = None
 
 
-def write_params(path: Path, genome: np.ndarray, model: Model, run: str) -> None:
+def write_params(
+    path: Path, genome: np.ndarray, model: AnyModel, run: str, steps: int | None = None
+) -> None:
+    """A structure genome is led by its number of `steps`."""
+    numbers = genome.ravel().tolist() if steps is None else [steps, *genome.tolist()]
     trailer = {"format": FORMAT, **msgspec.to_builtins(model), "run": run}
-    write_text(path, f"{' '.join(map(repr, genome.tolist()))}\n# {json.dumps(trailer)}\n")
+    write_text(path, f"{_words(numbers)}\n# {json.dumps(trailer)}\n")
+
+
+def _words(numbers: list[float]) -> str:
+    """The shortest exact form of each, many times faster than `repr`."""
+    return msgspec.json.encode(numbers)[1:-1].replace(b",", b" ").decode()
 
 
 def read_params(path: Path) -> Params:
@@ -47,7 +59,7 @@ def _weight(word: str, where: str) -> float:
     raise InputError(f"{brief(word)} is not a finite number", where)
 
 
-def _trailer(text: str, where: str) -> tuple[Model, str | None]:
+def _trailer(text: str, where: str) -> tuple[AnyModel | None, str | None]:
     try:
         trailer = json.loads(text)
     except (ValueError, RecursionError):
@@ -55,7 +67,12 @@ def _trailer(text: str, where: str) -> tuple[Model, str | None]:
     if trailer.get("format") != FORMAT:
         found = brief(trailer.get("format"))
         raise InputError(f"this version reads params format {FORMAT}, not {found}", where)
-    if missing := {"width", "height", "states", "chemicals", "hidden"} - trailer.keys():
+    run = str(trailer["run"]) if "run" in trailer else None
+    if "columns" in trailer:  # cells.params
+        return None, run
+    cellular = trailer.get("model", "cellular") == "cellular"
+    needed = {"width", "height", "states", "chemicals", "hidden"} if cellular else {"shape"}
+    if missing := needed - trailer.keys():
         raise InputError(f"the trailer lacks {', '.join(sorted(missing))}", where)
-    model = parse(Model, {key: Entry(value, where) for key, value in trailer.items()})
-    return model, str(trailer["run"]) if "run" in trailer else None
+    entries = {key: Entry(value, where) for key, value in trailer.items()}
+    return parse(Model, entries) if cellular else parse(Anatomy, entries), run

@@ -11,22 +11,27 @@ from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 from embryo.errors import InputError
 from embryo.formats.files import read_bytes
 from embryo.pixels import fit, resized
-from embryo.settings import MAX_SIDE
+from embryo.settings.cellular import MAX_SIDE
+
+MAX_FILE_MB = 256
 
 
-def read_picture(path: Path, resize: int | None = None) -> np.ndarray:
+def read_picture(path: Path, resize: int | None = None, limit: int = MAX_SIDE) -> np.ndarray:
     """The picture as a viewer shows it on white, with its longer side scaled to `resize`."""
-    data = read_bytes(path, limit_mb=256)
+    return decode_picture(read_bytes(path, MAX_FILE_MB), path, resize, limit)
+
+
+def decode_picture(data: bytes, path: Path, resize: int | None, limit: int) -> np.ndarray:
     try:
         if path.suffix.lower() == ".npy":
-            return as_target(np.load(io.BytesIO(data), allow_pickle=False), resize, path)
+            return as_target(np.load(io.BytesIO(data), allow_pickle=False), resize, path, limit)
         with warnings.catch_warnings(action="ignore"):
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             image = Image.open(io.BytesIO(data))
-            _check_size(*image.size, resize, path)
+            _check_size(*image.size, resize, path, limit)
             if data[:2] in (b"P4", b"P5", b"P6"):
                 image = Image.open(io.BytesIO(_aligned(data, image, path)))
-            return as_target(_pixels(ImageOps.exif_transpose(image), resize), resize, path)
+            return as_target(_pixels(ImageOps.exif_transpose(image), resize), resize, path, limit)
     except InputError:
         raise
     except UnidentifiedImageError:
@@ -35,7 +40,7 @@ def read_picture(path: Path, resize: int | None = None) -> np.ndarray:
         raise InputError(f"cannot read the picture: {error}", path) from None
 
 
-def as_target(array: ArrayLike, resize: int | None, where: object) -> np.ndarray:
+def as_target(array: ArrayLike, resize: int | None, where: object, limit: int) -> np.ndarray:
     """Check an array and bring it into form. Bytes count from 0 to 255, and grey is one channel."""
     pixels = np.asarray(array)
     colour = pixels.ndim == 3 and pixels.shape[2] == 3
@@ -43,7 +48,7 @@ def as_target(array: ArrayLike, resize: int | None, where: object) -> np.ndarray
         raise InputError(
             "a picture is an array of numbers, (height, width) or (height, width, 3)", where
         )
-    _check_size(pixels.shape[1], pixels.shape[0], resize, where)
+    _check_size(pixels.shape[1], pixels.shape[0], resize, where, limit)
     pixels = pixels / (255.0 if pixels.dtype == np.uint8 else np.float64(1))
     if not ((pixels >= 0) & (pixels <= 1)).all():
         raise InputError("pixels must lie between 0 and 1", where)
@@ -52,18 +57,12 @@ def as_target(array: ArrayLike, resize: int | None, where: object) -> np.ndarray
     return resized(pixels, *fit(pixels.shape[1], pixels.shape[0], resize)) if resize else pixels
 
 
-def to_image(picture: np.ndarray) -> Image.Image:
-    return Image.fromarray(np.rint(255 * np.nan_to_num(picture).clip(0, 1)).astype(np.uint8))
-
-
-def enlarged(image: Image.Image, scale: int) -> Image.Image:
-    return image.resize((image.width * scale, image.height * scale), Image.Resampling.NEAREST)
-
-
-def _check_size(width: int, height: int, resize: int | None, where: object) -> None:
-    if max(width, height) > MAX_SIDE and not resize:
-        cause = f"{width}x{height} is over the limit of {MAX_SIDE} pixels a side"
-        raise InputError(f"{cause}; shrink it with --resize 64", where)
+def _check_size(width: int, height: int, resize: int | None, where: object, limit: int) -> None:
+    if max(width, height) > limit and not resize:
+        cause = f"{width}x{height} is over the limit of {limit} pixels a side"
+        raise InputError(
+            f"{cause}; shrink it with --resize {64 if limit == MAX_SIDE else 1000}", where
+        )
 
 
 def _pixels(image: Image.Image, resize: int | None) -> np.ndarray:

@@ -1,40 +1,35 @@
 """The run folder."""
 
-import csv
-import json
 import os
 import secrets
 import time
 from pathlib import Path
-from typing import Any
 
-import msgspec
-import numpy as np
+from filelock import FileLock, Timeout
 
-from embryo.cellular.verdict import Verdict
+from embryo.cellular.structure import JointVerdict, StructureVerdict
 from embryo.errors import InputError
+from embryo.formats.cells import write_cells
+from embryo.formats.checkpoint import read_checkpoint, write_checkpoint
 from embryo.formats.embryo_yaml import write_yaml
-from embryo.formats.files import read_bytes, replacing, write_text
+from embryo.formats.files import replacing, write_bytes, write_json
 from embryo.formats.params import write_params
-from embryo.runs.experiment import Experiment
-from embryo.runs.figures import draw_comparison, draw_curve, draw_front
+from embryo.objective import Outcome
+from embryo.runs.history import History, read_curve
+from embryo.runs.inputs import Inputs
+from embryo.runs.record import FORMAT, MANIFEST, RESULT, SETTINGS
 from embryo.runs.result import Result
+from embryo.search.journal import Journal
 from embryo.search.tracker import Progress
-from embryo.settings import NETWORK_SIZE, Settings
+from embryo.settings import Settings
+from embryo.view.plots import draw_curve
 
-FORMAT = 1
+_CHECKPOINT = "checkpoint.msgpack"
 _OWN_FILES = (
-    "settings.yaml",
-    "best.params*",
-    "best.cells.params",
-    "result.json",
-    "history.csv",
-    "best.png",
-    "front*",
-    "fitness.png",
-    "target-[0-9]*",
-)
-_SAVE_EVERY = 2.0  # seconds
+    SETTINGS, MANIFEST, RESULT, _CHECKPOINT, "best.params*", "best.cells.params*", "cells.params",
+    "history.csv", "best.png", "fitness.png", "front", "front.csv", "front.png", "backprop.npz",
+)  # fmt: skip
+_SAVE_EVERY = 2.0, 6.0  # seconds: the least, and the most where saving is slow
 
 
 def new_folder(parent: Path, label: str = "") -> Path:
@@ -44,103 +39,94 @@ def new_folder(parent: Path, label: str = "") -> Path:
     return folder
 
 
+def lock(folder: Path) -> FileLock:
+    """Keep other processes out of a folder, until this is released or the process ends."""
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise InputError("this is a file, not a folder", folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    held = FileLock(folder / ".lock", thread_local=False)
+    try:
+        held.acquire(timeout=0.5)
+    except Timeout:
+        raise InputError("another process is working in this folder", folder) from None
+    return held
+
+
 class RunFolder:
-    """Claims a folder, and keeps the best genome and the history in it as the search goes."""
+    """Claims a folder, and keeps the best genome, the history and the checkpoint in it."""
 
     def __init__(
-        self, path: Path, experiment: Experiment, settings: Settings, keep_all: bool
+        self, path: Path, inputs: Inputs, settings: Settings, keep_all: bool, resume: bool
     ) -> None:
-        self.path, self._keep_all = path, keep_all
-        self._name = path.resolve().name
-        self._claim()
-        write_yaml(path / "settings.yaml", _resolved(settings, self._copy_targets(experiment)))
-        self._rows: list[list[Any]] = [
-            ["generation", "evaluations", "seconds", "stage", "score", "fitness"]
-            + [f"error_{j}" for j in range(len(experiment.targets))]
-        ]
-        self._curve: list[tuple[int, float, float]] = []
-        self._saved: Verdict | None = None
-        self._saved_at = -_SAVE_EVERY
+        self.path, self._keep_all, self._name = path, keep_all, path.resolve().name
+        copies, naming = inputs.copies()
+        self._refuse_if_taken(copies, resume)
+        self._lock = lock(path)
+        self._refuse_if_taken(copies, resume)
+        if not (path / MANIFEST).exists():
+            write_json(path / MANIFEST, {"format": FORMAT, "inputs": inputs.describe()})
+        checkpoint = path / _CHECKPOINT
+        self.journal = Journal(read_checkpoint(checkpoint) if checkpoint.exists() else [])
+        for draft in path.glob(".draft-*"):
+            draft.unlink()
+        for name, data in copies.items():
+            if not (path / name).exists():
+                write_bytes(path / name, data)
+        write_yaml(path / SETTINGS, settings.resolved() | naming)
+        self._history, self._save_at = History(path / "history.csv"), 0.0
+        self._saved: Outcome | None = None
+        self._structure: StructureVerdict | None = None  # waiting to be written
 
     def record(self, progress: Progress) -> None:
-        generation, best = progress.generation, progress.best
-        self._curve.append((progress.evaluations, progress.score, best.fitness))
-        self._rows.append([
-            generation, progress.evaluations, round(progress.seconds, 3), progress.stage,
-            progress.score, best.fitness, *best.errors.tolist(),
-        ])  # fmt: skip
+        self._history.add(progress)
         if self._keep_all:
-            path = self.path / f"best.params.{generation}"
-            write_params(path, progress.genome, progress.model, self._name)
-        if progress.seconds >= self._saved_at + _SAVE_EVERY:
-            self._save(best)
-            self._saved_at = progress.seconds
+            best, genome, model = progress.best, progress.genome, progress.model
+            steps = best.steps if isinstance(best, StructureVerdict) else None
+            name = f"best{'' if steps is None else '.cells'}.params.{progress.generation}"
+            write_params(self.path / name, genome, model, self._name, steps)
+        if (start := time.monotonic()) >= self._save_at or progress.generation == 1:
+            self.save(progress.best)
+            least, most = _SAVE_EVERY
+            self._save_at = start + min(max(30 * (time.monotonic() - start), least), most)
+
+    def save(self, best: Outcome) -> None:
+        """Bring the params files, the history and the checkpoint up to date."""
+        if best is not self._saved:
+            self._write_params(best)
+            self._saved = best
+        self._history.save()
+        write_checkpoint(self.path / _CHECKPOINT, self.journal.books)
 
     def finish(self, result: Result) -> None:
-        self._save(result.verdict)
-        summary = json.dumps({"format": FORMAT} | result.summary(), indent=1)
-        write_text(self.path / "result.json", summary + "\n")
-        if result.front:
-            self._save_front(result.front, result.verdict)
+        """result.json comes last, and so vouches for the rest."""
+        self.save(result.best)
+        result.save_extras(self.path)
         with replacing(self.path / "best.png") as draft:
-            draw_comparison(result.verdict).save(draft)
-        with replacing(self.path / "fitness.png") as draft:
-            draw_curve([*self._curve, (result.evaluations, np.nan, result.fitness)], draft)
+            result.draw().save(draft, compress_level=3)
+        curve = read_curve(self.path / "history.csv")
+        draw_curve(curve, result.evaluations, result.fitness, self.path / "fitness.png")
+        write_json(self.path / RESULT, {"format": FORMAT} | result.summary())
 
-    def _save_front(self, front: list[Verdict], best: Verdict) -> None:
-        (self.path / "front").mkdir()
-        targets = range(len(best.errors))
-        rows = [["params", *(f"{kind}_{j}" for kind in ("fitness", "error") for j in targets)]]
-        for number, verdict in enumerate(front):
-            name = f"front/{number}.params"
-            write_params(
-                self.path / name, verdict.genome, verdict.problem.species.model, self._name
-            )
-            rows.append([name, *verdict.scores.tolist(), *verdict.errors.tolist()])
-        self._append("front.csv", rows)
-        with replacing(self.path / "front.png") as draft:
-            draw_front(np.array([verdict.scores for verdict in front]), best.scores, draft)
+    def close(self) -> None:
+        self._lock.release()
 
-    def _claim(self) -> None:
-        if os.path.exists(self.path) and not os.path.isdir(self.path):
-            raise InputError("this is a file, not a folder", self.path)
-        taken = [file.name for name in _OWN_FILES for file in self.path.glob(name)]
-        try:
-            if not taken:
-                self.path.mkdir(parents=True, exist_ok=True)
-                return (self.path / "settings.yaml").touch(exist_ok=False)
-        except FileExistsError:
-            taken = ["settings.yaml"]
-        raise InputError(f"already holds a run ({taken[0]}); choose another folder", self.path)
+    def _write_params(self, best: Outcome) -> None:
+        structure = best.structure if isinstance(best, JointVerdict) else best
+        if isinstance(structure, StructureVerdict):
+            self._structure = structure
+        if best is self._structure and (self.path / "best.params").exists():
+            return  # an extended run keeps its pair whole until the new grid has colours
+        if grid := self._structure:
+            path = self.path / "best.cells.params"
+            write_params(path, grid.genome, grid.model, self._name, grid.steps)
+            write_cells(self.path / "cells.params", grid.tiling.tiles, self._name)
+        if not isinstance(best, StructureVerdict):
+            write_params(self.path / "best.params", best.genome, best.model, self._name)
+        self._structure = None
 
-    def _copy_targets(self, experiment: Experiment) -> list[str]:
-        names = []
-        for j, (_, picture, source) in enumerate(experiment.targets):
-            names.append(f"target-{j}{source.suffix if source else '.npy'}")
-            with replacing(self.path / names[-1]) as draft:
-                if source:
-                    draft.write_bytes(read_bytes(source, limit_mb=256))
-                else:
-                    np.save(draft, picture)
-        return names
-
-    def _save(self, best: Verdict) -> None:
-        if best is not self._saved:
-            model = best.problem.species.model
-            write_params(self.path / "best.params", best.genome, model, self._name)
-            self._saved = best
-        self._append("history.csv", self._rows)
-        self._rows = []
-
-    def _append(self, name: str, rows: list[list[Any]]) -> None:
-        with (self.path / name).open("a", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
-
-
-def _resolved(settings: Settings, targets: list[str]) -> dict[str, Any]:
-    """Every setting, as an embryo.yaml that repeats the run."""
-    groups = msgspec.to_builtins([settings.model, settings.plan, settings.cmaes])
-    merged = {key: value for group in groups for key, value in group.items() if value is not None}
-    for key in NETWORK_SIZE if settings.size_is_open else ():
-        del merged[key]
-    return merged | {"targets": targets}
+    def _refuse_if_taken(self, copies: dict[str, bytes], resume: bool) -> None:
+        if resume and os.path.exists(self.path / MANIFEST):
+            return
+        for file in (file for name in (*_OWN_FILES, *copies) for file in self.path.glob(name)):
+            advice = "choose another folder" + ("" if resume else ", or add --resume")
+            raise InputError(f"already holds a run ({file.name}); {advice}", self.path)

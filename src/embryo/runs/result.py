@@ -1,88 +1,92 @@
 """What a run found."""
 
+import io
 import platform
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from embryo.cellular.embryo import Embryo
-from embryo.cellular.verdict import Verdict
+from embryo.objective import Outcome
 from embryo.settings import Plan
 
+_STOPS = {
+    "reproduced": "the goal was reached",
+    "stalled": "progress had ended",
+    "converged": "the search had converged",
+    "stop_fitness": "stop_fitness was reached",
+    "evaluations": "the budget of evaluations was spent",
+    "generations": "the budget of generations was spent",
+    "genes": "the genome was full",
+    "time_limit": "the time was up",
+    "interrupted": "it was interrupted",
+}
 
-@dataclass(frozen=True)
-class TargetResult:
-    """How one target came out, in float64 at full size."""
 
-    name: str
-    error: float
-    steps: int
-    psnr: float
-    settled: bool
-    solved: bool
-    repairs: bool
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Result(ABC):
+    """The outcome of `optimize`. Each model adds to it. A notebook shows it as a picture."""
 
-
-@dataclass(frozen=True, repr=False)
-class Result:
-    """The outcome of `optimize`.
-
-    result.solved, result.fitness, result.targets[0].error
-    result.embryo().picture()
-    """
-
-    verdict: Verdict
+    best: Outcome
     plan: Plan
-    targets: list[TargetResult]
     generations: int
     evaluations: int
     seconds: float
     stop: str
     folder: Path | None
-    constructed: bool  # whether the genome stems from the scaffold
-    front: list[Verdict]  # of a Pareto search
 
     @property
     def genome(self) -> np.ndarray:
-        return self.verdict.genome
+        return self.best.genome
 
     @property
     def fitness(self) -> float:
-        return self.verdict.fitness
+        return self.best.fitness
 
     @property
-    def solved(self) -> bool:
-        return all(target.solved for target in self.targets)
+    def solved(self) -> bool | None:
+        """None where there is no picture to reproduce."""
+        return None
 
-    def embryo(self, target: int = 0) -> Embryo:
-        """The best genome's embryo, grown under the signal of that target."""
-        embryo = Embryo.of(self.verdict.problem.species, self.genome)
-        embryo.target = target
-        embryo.develop()
-        return embryo
+    @abstractmethod
+    def details(self) -> dict[str, Any]:
+        """The model's part of result.json: at least `error`, `steps` and `targets`."""
+
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """The same, in words."""
+
+    @abstractmethod
+    def draw(self) -> Image.Image:
+        """best.png"""
+
+    def save_extras(self, folder: Path) -> None:  # noqa: B027
+        """Write any files that are the model's own."""
 
     def summary(self) -> dict[str, Any]:
         """The content of result.json."""
         versions = {name: metadata.version(name) for name in ("embryo", "numpy", "numba", "cma")}
         return {
             "seed": self.plan.seed, "search": self.plan.search, "stages": self.plan.stages,
-            "fitness": self.fitness, "solved": self.solved, "weights": len(self.genome),
-            "constructed": self.constructed,
+            "fitness": self.fitness, "solved": self.solved, **self.details(),
             "generations": self.generations, "evaluations": self.evaluations,
-            "seconds": round(self.seconds, 3), "stop": self.stop,
-            "targets": [vars(target) for target in self.targets],
+            "seconds": round(self.seconds, 3), "stop": self.stop, "budget": self.plan.budget,
             "versions": {"python": platform.python_version()} | versions,
         }  # fmt: skip
+
+    def report(self) -> list[str]:
+        verdict = {True: "Reproduced. ", False: "NOT reproduced. ", None: ""}[self.solved]
+        effort = f"{self.seconds:.1f} s and {self.evaluations:,} evaluations"
+        return [f"{verdict}Stopped after {effort}: {_STOPS[self.stop]}.", *self.findings()]
 
     def __repr__(self) -> str:
         return f"Result(solved={self.solved}, fitness={self.fitness:.3g}, stop={self.stop!r})"
 
-
-def target_results(verdict: Verdict, names: list[str]) -> list[TargetResult]:
-    columns = verdict.errors, verdict.steps, verdict.psnr
-    checks = verdict.settled, verdict.solved, verdict.repairs
-    rows = zip(names, *(array.tolist() for array in (*columns, *checks)), strict=True)
-    return [TargetResult(*row) for row in rows]
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        self.draw().save(file, "PNG")
+        return file.getvalue()

@@ -1,15 +1,19 @@
 """CMA-ES, by pycma."""
 
+import importlib
 import math
+import sys
 import warnings
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from embryo.cellular.objectives.base import Sampled
-from embryo.search.tracker import Attempt, Tracker
-from embryo.settings import Cmaes
+from embryo.search.optimiser import Attempt
+from embryo.search.population import AskAndTell
+from embryo.settings.cellular import Cmaes
 
 _FULL_COVARIANCE_UP_TO = 1000  # weights; beyond, the matrix costs more than it can learn
 
@@ -18,8 +22,10 @@ def default_population(size: int) -> int:
     return 4 + int(3 * math.log(size))
 
 
-class Strategy:
-    """One run of CMA-ES from an attempt's start point. `advance` takes a generation."""
+class Strategy(AskAndTell):
+    """One run of CMA-ES. It is done when it has converged."""
+
+    changing = *AskAndTell.changing, "_start", "_steps", "_population"
 
     def __init__(
         self,
@@ -29,10 +35,15 @@ class Strategy:
         settings: Cmaes,
         rng: np.random.Generator,
     ) -> None:
-        self._attempt, size = attempt, attempt.objective.size
-        steps = np.resize(steps, size)
+        super().__init__(attempt.objective, rng)
+        self._start, self._steps = attempt.point, np.resize(steps, attempt.objective.size)
+        self._population, self._settings = population, settings
+
+    @cached_property
+    def _es(self) -> Any:
+        rng, steps = np.random.default_rng(self.seed), self._steps
         # Numbers only: pycma evaluates any option that is text.
-        options = _options(settings, size, population) | {
+        options = _options(self._settings, len(steps), self._population) | {
             "randn": lambda *shape: rng.standard_normal(shape),
             "seed": np.nan,  # leaves NumPy's global generator alone
             "signals_filename": "",
@@ -41,21 +52,29 @@ class Strategy:
         if np.ptp(steps):
             options["CMA_stds"] = steps / steps.max()
         with warnings.catch_warnings(action="ignore"):
-            import cma
+            return _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
 
-            self._es = cma.CMAEvolutionStrategy(attempt.point, steps.max(), options)
+    def ask(self) -> np.ndarray:
+        self._samples = self._es.ask()
+        return np.array(self._samples)
 
-    def advance(self, tracker: Tracker) -> bool:
-        """Sample, score and learn. Return whether the strategy has converged."""
-        samples = self._es.ask()
-        points = np.array(samples[: tracker.allow(len(samples))])
-        scores = self._attempt.objective(points)
-        best = scores.argmin()
-        tracker.record(self._attempt, points[best], float(scores[best]), len(points))
+    def tell(self, scores: np.ndarray) -> None:
+        combined = self.objective.combined(scores)
         with warnings.catch_warnings(action="ignore"):
-            self._es.tell(samples, scores.tolist())
+            self._es.tell(self._samples, combined.tolist())
             # Equal scores mean a plateau, such as no embryo settling, and not convergence.
-            return bool(np.ptp(scores) and self._es.stop())
+            self.done = bool(np.ptp(combined) and self._es.stop())
+
+
+def _pycma() -> Any:
+    """Most of its import time would go to two optional libraries that no search uses."""
+    optional = [name for name in ("scipy.stats", "matplotlib.pyplot") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
+    try:
+        return importlib.import_module("cma")
+    finally:
+        for name in optional:
+            del sys.modules[name]
 
 
 def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:

@@ -6,13 +6,15 @@ from embryo.cellular.objectives.base import Differentiable
 from embryo.cellular.objectives.readout import ReadoutFit
 from embryo.cellular.objectives.unrolled import Unrolled
 from embryo.cellular.problem import Problem
+from embryo.fitness import largest_error
 from embryo.search.descent import descend
+from embryo.search.optimiser import Attempt
 from embryo.search.soap import Soap
 from embryo.search.stages import Stages
-from embryo.search.tracker import Attempt, Finished
+from embryo.search.tracker import Finished
 
 # (states, chemicals, hidden) to try in turn, where the user has left the size open.
-_READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
+READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
 _UNAIDED_SIZES = (1, 2, 8), (2, 4, 16), (4, 6, 32)
 _SMALL, _LARGE = 500, 6000  # weights in a read-out
 _AFFORDABLE_SIDE = 64
@@ -21,7 +23,7 @@ _LONGEST_FIT = 24_000  # iterations
 
 class Gradient(Stages):
     def scaffold(self) -> None:
-        sizes = self._sizes(_READOUT_SIZES)
+        sizes = self._sizes(READOUT_SIZES)
         for problem in sizes:
             self._fit_readout(problem, last=problem is sizes[-1])
         # Where the ramps do not suit the task, an unaided genome may; but it costs side³ to find.
@@ -44,7 +46,7 @@ class Gradient(Stages):
         whole, tracker = Unrolled(self.problem, self.problem.side, self.rng), self.tracker
         point, soap = self.start(whole.size, scatter=0.1), Soap(whole.shapes)
         for _ in self.restarts(patience=4):
-            attempt = tracker.begin("direct", whole, point)
+            attempt = Attempt("direct", whole, point)
             point = descend(attempt, 1000, _rate_at(self.problem.side), tracker, soap).point
             tracker.conclude(attempt)
 
@@ -56,15 +58,13 @@ class Gradient(Stages):
         for side in self.ladder(12, 1.18):
             rung = Unrolled(problem, side, self.rng)
             iterations, soap = 400 if soap else 2000, soap or Soap(rung.shapes)
-            attempt = tracker.begin(f"growing at {side}", rung, point)
+            attempt = Attempt(f"growing at {side}", rung, point)
             point = descend(attempt, iterations, _rate_at(side), tracker, soap).point
             if side == problem.side:
                 tracker.conclude(attempt)
             if self.records.outclassed(side, attempt.score, tracker.best):
                 return
-        attempt = tracker.begin(
-            "settling", Unrolled(problem, problem.side, self.rng, calm=3), point
-        )
+        attempt = Attempt("settling", Unrolled(problem, problem.side, self.rng, calm=3), point)
         tracker.conclude(descend(attempt, 600, 0.4 * _rate_at(problem.side), tracker, soap))
 
     def _sizes(self, sizes: tuple[tuple[int, int, int], ...]) -> list[Problem]:
@@ -76,7 +76,7 @@ class Gradient(Stages):
     def _fit_readout(self, problem: Problem, last: bool) -> None:
         """Fit a network of one size, and end the search if no larger one is called for."""
         fit, tracker = ReadoutFit(problem, self.rng), self.tracker
-        iterations, sharp = min(1000 + fit.size // 2, 4000), tracker.sharp_error(problem)
+        iterations, sharp = min(1000 + fit.size // 2, 4000), _error_at(tracker.sharp_db, problem)
         best = self._descend("read-out", fit, fit.random_point(), iterations)
         # Small networks often start badly, and are cheap to fit again.
         for _ in range(0 if fit.size > _SMALL else 15 if last else 5):
@@ -100,8 +100,18 @@ class Gradient(Stages):
     def _descend(
         self, stage: str, fit: ReadoutFit, point: np.ndarray, iterations: int
     ) -> Attempt[Differentiable]:
-        rate = 0.15 * fit.size**-0.25 * (0.7 if stage == "polishing" else 1)
-        return descend(self.tracker.begin(stage, fit, point), iterations, rate, self.tracker)
+        rate = readout_rate(fit) * (0.7 if stage == "polishing" else 1)
+        return descend(Attempt(stage, fit, point), iterations, rate, self.tracker)
+
+
+def readout_rate(fit: Differentiable) -> float:
+    return 0.15 * fit.size**-0.25
+
+
+def _error_at(decibels: float, problem: Problem) -> float:
+    """About the colour error of a picture with this PSNR."""
+    targets = problem.targets
+    return float(10 ** (-decibels / 10) * targets[0].size / largest_error(targets).mean())
 
 
 def _rate_at(side: int) -> float:

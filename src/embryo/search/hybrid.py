@@ -15,4 +15,4 @@ class Hybrid(Gradient):
 
     @cached_property
     def _evolution(self) -> Evolution:
-        return Evolution(self.problem, self.settings, self.tracker, self.rng)
+        return Evolution(self.problem, self.settings, self.tracker)

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from embryo.cellular import fitness
 from embryo.cellular.objectives.base import Sampled
-from embryo.cellular.objectives.development import Development, Published
+from embryo.cellular.objectives.development import Development
 from embryo.cellular.objectives.readout import Readout
-from embryo.cellular.verdict import Verdict
+from embryo.objective import Outcome
+from embryo.search.nsga2 import Nsga2
+from embryo.search.optimiser import Attempt, Patience
 from embryo.search.stages import Stages
-from embryo.search.tracker import Finished, Patience
+from embryo.search.tracker import Finished
 
 _POPULATION = 64
 
@@ -25,29 +26,29 @@ class Pareto(Stages):
     def scaffold(self) -> None:
         readout = Readout(self.problem)
         for _ in self.restarts(patience=3):
-            self._evolve("read-out", readout, self._scatter(readout, 0.5), patience=300)
+            self.evolve("read-out", readout, self.scatter(readout, 0.5), patience=300)
 
     def growing(self) -> None:
         rungs = {side: Development(self.problem, side) for side in self.ladder(8, 1.41)}
         for _ in self.restarts(patience=3):
-            points = self._scatter(rungs[self.problem.side], 0.2)
+            points = self.scatter(rungs[self.problem.side], 0.2)
             for side, rung in rungs.items():
-                points = self._evolve(f"growing at {side}", rung, points, patience=100)
+                points = self.evolve(f"growing at {side}", rung, points, patience=100)
 
     def direct(self) -> None:
-        whole = Published(self.problem)
-        self._evolve(
-            "direct", whole, self._scatter(whole, 0.2), 1 << 62 if self.tracker.has_budget else 300
+        whole = self.published()
+        self.evolve(
+            "direct", whole, self.scatter(whole, 0.2), 1 << 62 if self.tracker.has_budget else 300
         )
         raise Finished("stalled")
 
-    def front(self, best: Verdict) -> list[Verdict]:
+    def front(self, best: Outcome) -> list[Outcome]:
         """The genomes that no other beats on every target, verified, in order of the first."""
         from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
         verdicts = [
             best,
-            *(Verdict(self.problem, g, best) for front in self._fronts for g in front),
+            *(self._objective.verify(g, best) for front in self._fronts for g in front),
         ]
         scores, first = np.unique(
             [verdict.scores for verdict in verdicts], axis=0, return_index=True
@@ -55,34 +56,23 @@ class Pareto(Stages):
         winners = NonDominatedSorting().do(scores, only_non_dominated_front=True)
         return [verdicts[first[i]] for i in sorted(winners)]
 
-    def _scatter(self, objective: Sampled, step: float) -> np.ndarray:
+    def scatter(self, objective: Sampled, step: float) -> np.ndarray:
         cmaes, size = self.settings.cmaes, objective.size
         steps = np.resize(cmaes.step_sizes or step, size)
         return self.rng.normal(self.start(size), steps, (cmaes.population or _POPULATION, size))
 
-    def _evolve(
+    def evolve(
         self, stage: str, objective: Sampled, points: np.ndarray, patience: int
     ) -> np.ndarray:
         """Run NSGA-II until its best combined score stalls, and return its population."""
-        from embryo.search.nsga2 import Nsga2
-
-        tracker, nsga = self.tracker, Nsga2(points, len(self.problem.targets), self.rng)
-        attempt, stalled = tracker.begin(stage, objective, points[0]), Patience(patience)
-        front = points[:0]
+        attempt, nsga = Attempt(stage, objective, points[0]), Nsga2(objective, points, self.rng)
+        legacy = None
         try:
-            while not stalled.exhausted_by(attempt.score):
-                asked = nsga.ask()
-                scores = objective.by_target(asked[: tracker.allow(len(asked))])
-                if len(scores) == len(asked):
-                    nsga.tell(scores)
-                    front = nsga.front
-                combined = fitness.combine(scores, self.problem.combine)
-                tracker.record(
-                    attempt, asked[combined.argmin()], float(combined.min()), len(scores)
-                )
+            legacy = self.tracker.run(attempt, nsga, Patience(patience))
         finally:
             if objective.verify_below:  # at full size
+                self._objective, front = objective, (legacy or nsga.legacy())["front"]
                 self._fronts = [*self._fronts[-3:], [objective.genome(point) for point in front]]
         if objective.verify_below:
-            tracker.conclude(attempt)
-        return nsga.points
+            self.tracker.conclude(attempt)
+        return legacy["points"]

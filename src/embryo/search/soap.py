@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from embryo.stateful import Stateful
+
 _MOMENTUM = 0.93
 _MEMORY = 0.96  # of the second moments
 _CLIP = 2.0  # a gradient may be this many times as long as those before it
 _LONGEST = 100.0  # and never longer than this
 
 
-class _Matrix:
+class _Matrix(Stateful):
+    changing = "momentum", "_squares", "_left", "_right", "_rows", "_columns"
+
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.momentum, self._squares = np.zeros((2, *shape), np.float32)
         self._left, self._right = (np.zeros((n, n), np.float32) for n in shape)
@@ -35,8 +39,10 @@ class _Matrix:
         self._rows, self._columns = rows, columns
 
 
-class Soap:
+class Soap(Stateful):
     """Turns gradients into steps, for a point that consists of matrices of these shapes."""
+
+    changing = "_matrices", "_steps", "_usual_length"
 
     def __init__(self, shapes: list[tuple[int, ...]]) -> None:
         self._matrices = [_Matrix(shape) for shape in shapes]

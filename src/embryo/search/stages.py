@@ -6,19 +6,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from embryo.cellular.objectives.base import Sampled
+from embryo.cellular.objectives.development import Published
 from embryo.cellular.problem import Problem
-from embryo.cellular.verdict import Verdict
-from embryo.search.tracker import Finished, Patience, Tracker
+from embryo.objective import Outcome
+from embryo.search.optimiser import Patience
+from embryo.search.tracker import Finished, Tracker
 from embryo.settings import Settings
 
 
 class Stages(ABC):
     """A search. `scaffold`, `growing` and `direct` each go on until they raise `Finished`."""
 
-    def __init__(
-        self, problem: Problem, settings: Settings, tracker: Tracker, rng: np.random.Generator
-    ) -> None:
-        self.problem, self.settings, self.tracker, self.rng = problem, settings, tracker, rng
+    def __init__(self, problem: Problem, settings: Settings, tracker: Tracker) -> None:
+        self.problem, self.settings, self.tracker, self.rng = (
+            problem,
+            settings,
+            tracker,
+            tracker.rng,
+        )
         self.records = Records(problem)
 
     @abstractmethod
@@ -33,9 +39,13 @@ class Stages(ABC):
     def direct(self) -> None:
         """Search the whole genome at full size, with no restarts."""
 
-    def restarts(self, patience: int) -> Iterator[int]:
+    def published(self) -> Sampled:
+        """The objective of an evolution's `direct`."""
+        return Published(self.problem)
+
+    def restarts(self, patience: int, gain: float = 0.1) -> Iterator[int]:
         """Count attempts. Without a budget, end after `patience` of them bring little."""
-        stalled, tracker = Patience(patience), self.tracker
+        stalled, tracker = Patience(patience, gain), self.tracker
         for restart in itertools.count():
             yield restart
             if (
@@ -58,6 +68,8 @@ class Stages(ABC):
     def ladder(self, smallest: int, ratio: float) -> list[int]:
         """Sides from about `smallest` to the full one: small steps keep more of what was learnt."""
         side = self.problem.side
+        if self.problem.species.tiling:  # a frozen grid has one size
+            return [side]
         rungs = max(round(np.log(side / smallest) / np.log(ratio)), 0)
         return sorted({round(rung) for rung in np.geomspace(side, smallest, rungs + 1)})
 
@@ -69,7 +81,7 @@ class Records:
         self._best: dict[int, float] = {}
         self._harmless = 2 * problem.limits.max()
 
-    def outclassed(self, side: int, score: float, best: Verdict | None = None) -> bool:
+    def outclassed(self, side: int, score: float, best: Outcome | None = None) -> bool:
         """Whether an earlier start did clearly better here, or `best` does at full size."""
         self._best[side] = min(self._best.get(side, score), score)
         rival = min(self._best[side], best.fitness if best else np.inf)

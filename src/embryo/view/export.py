@@ -2,27 +2,40 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from PIL import GifImagePlugin
 
 from embryo.cellular.embryo import Embryo
+from embryo.epigenetic.body import Body
 from embryo.errors import InputError
 from embryo.formats.files import replacing
-from embryo.formats.pictures import enlarged, to_image
-from embryo.settings import Entry, NotNegative, convert, whole
+from embryo.pixels import to_image
+from embryo.settings.values import Entry, Seed, Sigma, convert, whole
+from embryo.view.body_scene import BodyScene
+from embryo.view.drawing import render, sheet, usual_scale
+from embryo.view.embryo_scene import EmbryoScene
+from embryo.view.movies import write_gif, write_mp4
 from embryo.view.replay import replay
+from embryo.view.scene import Scene
+from embryo.view.trajectory import write_trajectory
+from embryo.view.vector import write_vector
 
-_SUFFIXES = ".png", ".gif", ".pgm", ".ppm", ".npy"
-_USUAL_SIDE, _LARGEST_SIDE = 256, 8192  # pixels
-_FRAME_MS, _LAST_FRAME_MS = 40, 1500
+_SUFFIXES = ".png", ".gif", ".mp4", ".svg", ".pdf", ".pgm", ".ppm", ".npy", ".npz"
+_LARGEST_SIDE, _LONGEST_STRIP = 8192, 64
+_Step = Annotated[int, whole(0, 1_000_000)]
+
+
+def scene_of(subject: Embryo | Body | Scene) -> Scene:
+    if isinstance(subject, Scene):
+        return subject
+    return EmbryoScene(subject) if isinstance(subject, Embryo) else BodyScene(subject)
 
 
 def export(
-    embryo: Embryo,
+    subject: Embryo | Body | Scene,
     path: str | os.PathLike[str],
     *,
     steps: int | None = None,
@@ -30,53 +43,72 @@ def export(
     noise_at: int | None = None,
     scale: int | None = None,
     seed: int = 0,
+    strip: Sequence[int] = (),
+    outlines: bool | None = None,
 ) -> None:
-    """Develop the embryo from where it is, and write what it shows.
+    """Develop an embryo or a body from where it is, and write what it shows.
 
         export(load("runs/flag"), "repair.gif", noise=1.0)
 
-    A .gif has every step. A .png is the last picture, with `scale` pixels to a cell's side.
-    A .pgm, .ppm or .npy is the last picture at its true size.
+    The suffix names the format. `scale` is the pixels to one of its own, and `strip` lists the
+    steps to put side by side in a .png.
     """
-    path, suffix, side = Path(path), Path(path).suffix.lower(), max(embryo.width, embryo.height)
-    if suffix not in _SUFFIXES:
-        raise InputError(f"the name must end in one of {', '.join(_SUFFIXES)}", path)
-    if suffix == ".pgm" and embryo.controller.channels == 3:
-        raise InputError("a .pgm is grey, and this picture is RGB; use .ppm, .png or .npy", path)
+    scene, path, suffix = scene_of(subject), Path(path), Path(path).suffix.lower()
+    _check(scene, path, len(strip))
     for name, value, kind in [
-        ("steps", steps, Annotated[int, whole(0, 1_000_000)]),
-        ("noise-at", noise_at, Annotated[int, whole(0, 1_000_000)]),
-        ("scale", scale, Annotated[int, whole(1, _LARGEST_SIDE // side)]),
-        ("noise", noise, NotNegative),
-        ("seed", seed, Annotated[int, whole(0, 2**63 - 1)]),
+        ("steps", steps, _Step),
+        ("noise-at", noise_at, _Step),
+        ("scale", scale, Annotated[int, whole(1, max(_LARGEST_SIDE // max(scene.main().size), 1))]),
+        ("noise", noise, Sigma),
+        ("seed", seed, Seed),
     ]:
         if value is not None:
             convert(name, Entry(value), kind)
+    strip = [convert("a step of the strip", Entry(step), _Step) for step in strip]
     if noise is None:
         noise = 0.0 if noise_at is None else 1.0
-    scale = scale or max(_USUAL_SIDE // side, 1)
-    moments = replay(embryo, steps, noise, noise_at, seed)
-    with replacing(path) as draft, draft.open("wb") as file:
-        if suffix == ".gif":
-            file.writelines(_gif((moment.picture() for moment in moments), scale))
-            return
-        deque(moments, maxlen=0)
-        if suffix == ".npy":
-            np.save(file, embryo.picture())
-        elif suffix == ".png":
-            enlarged(to_image(embryo.picture()), scale).save(file, "PNG")
+    scene.outlines = scene.outlines if outlines is None else outlines
+    moments = replay(scene, max(strip) if strip else steps, noise, noise_at, seed, strip)
+    with replacing(path) as draft:
+        if strip:
+            shown = {at: scene.main()._replace(title=f"step {at}") for at in moments if at in strip}
+            sheet([shown[at] for at in strip], min(len(strip), 8), scale).save(draft, "PNG")
         else:
-            image = to_image(embryo.picture())
-            (image.convert("RGB") if suffix == ".ppm" else image).save(file, "PPM")
+            _write(scene, moments, suffix, scale or usual_scale(scene.main()), draft)
 
 
-def _gif(pictures: Iterator[np.ndarray], scale: int) -> Iterator[bytes]:
-    """The file's bytes, frame by frame: Pillow's own writer would hold every frame in memory."""
-    frames = (enlarged(to_image(picture).convert("RGB").quantize(), scale) for picture in pictures)
-    frame = next(frames)
-    yield from GifImagePlugin.getheader(frame.copy(), info={"loop": 0})[0]
-    for following in frames:
-        yield from GifImagePlugin.getdata(frame, duration=_FRAME_MS, include_color_table=True)
-        frame = following
-    yield from GifImagePlugin.getdata(frame, duration=_LAST_FRAME_MS, include_color_table=True)
-    yield b";"
+def _check(scene: Scene, path: Path, strip: int) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(f"the name must end in one of {', '.join(_SUFFIXES)}", path)
+    if suffix == ".pgm" and scene.picture().ndim == 3:
+        raise InputError("a .pgm is grey, and this picture is RGB; use .ppm, .png or .npy", path)
+    if suffix in (".svg", ".pdf") and not isinstance(scene, EmbryoScene):
+        raise InputError(f"a {suffix} shows the cells of the cellular model; use .png", path)
+    if strip > (_LONGEST_STRIP if suffix == ".png" else 0):
+        raise InputError(f"a strip is a .png of at most {_LONGEST_STRIP} steps", path)
+
+
+def _write(scene: Scene, moments: Iterator[int], suffix: str, scale: int, path: Path) -> None:
+    width, height = scene.main().size
+    size = scale * width, scale * height
+    if suffix in (".gif", ".mp4"):
+        frames = (render(scene.main(), size, few_colours=suffix == ".gif") for _ in moments)
+        return (write_gif if suffix == ".gif" else write_mp4)(frames, path)
+    if suffix == ".npz" and isinstance(scene, EmbryoScene):
+        return write_trajectory(scene, moments, path)
+    deque(moments, maxlen=0)
+    if suffix in (".svg", ".pdf") and isinstance(scene, EmbryoScene):
+        return write_vector(scene.main(), scene.embryo.tiling, scale, path)
+    with path.open("wb") as file:
+        if suffix == ".npz" and isinstance(scene, BodyScene):
+            return np.savez(file, **scene.body.arrays())
+        if suffix == ".npy":
+            return np.save(file, scene.picture())
+        if suffix == ".png":
+            classifier = isinstance(scene, BodyScene) and scene.body.anatomy.classes and scene
+            return (classifier.overview() if classifier else render(scene.main(), size)).save(
+                file, "PNG"
+            )
+        image = to_image(scene.picture())
+        return (image.convert("RGB") if suffix == ".ppm" else image).save(file, "PPM")

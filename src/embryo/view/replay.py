@@ -1,47 +1,44 @@
 """The story that an export tells: growth, and perhaps damage and repair."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from embryo.cellular.embryo import Embryo
+import numpy as np
+
 from embryo.errors import InputError
+from embryo.view.scene import Scene
 
 
 def replay(
-    embryo: Embryo, steps: int | None, noise: float, noise_at: int | None, seed: int
-) -> Iterator[Embryo]:
-    """Step the embryo, and yield it at the start, after each step and after the noise.
+    scene: Scene,
+    steps: int | None,
+    noise: float,
+    noise_at: int | None,
+    seed: int,
+    stops: Collection[int] = (),
+) -> Iterator[int]:
+    """Step the scene, and yield the steps taken at the start, for each frame and after the noise.
 
     Without `noise_at`, the noise comes once it has settled, or else halfway through `steps`.
-    Without `steps`, it ends when the embryo has settled after that.
+    Without `steps`, it ends when the scene has finished after that. `stops` all get a frame.
     """
+    if noise and not scene.fragile:
+        raise InputError("noise is for the cellular model: this body has no way to heal")
     if noise and steps is not None and noise_at is not None and noise_at > steps:
         raise InputError(f"the noise at step {noise_at} comes after the last step, {steps}")
-    start = embryo.steps
-    yield embryo
+    taken = shown = 0
+
+    def until(limit: int | None, or_finished: bool) -> Iterator[int]:
+        nonlocal taken, shown
+        while taken != limit and not (or_finished and scene.finished):
+            scene.step()
+            taken += 1
+            if taken - shown >= scene.stride or taken in (limit, *stops) or scene.finished:
+                yield (shown := taken)
+
+    yield 0
     if noise:
-        if noise_at is None:
-            yield from _until_settled(
-                embryo, embryo.monitor.max_steps if steps is None else steps // 2
-            )
-        else:
-            yield from _for(embryo, noise_at)
-        embryo.add_noise(noise, seed)
-        yield embryo
-    if steps is None:
-        yield from _until_settled(embryo, embryo.monitor.max_steps)
-    else:
-        yield from _for(embryo, steps - (embryo.steps - start))
-
-
-def _for(embryo: Embryo, steps: int) -> Iterator[Embryo]:
-    for _ in range(steps):
-        embryo.step()
-        yield embryo
-
-
-def _until_settled(embryo: Embryo, limit: int) -> Iterator[Embryo]:
-    if not embryo.settled:
-        for _ in _for(embryo, limit):
-            yield embryo
-            if embryo.settled:
-                return
+        latest = noise_at if noise_at is not None or steps is None else steps // 2
+        yield from until(latest, or_finished=noise_at is None)
+        scene.damage(noise, np.random.default_rng(seed))
+        yield taken
+    yield from until(steps, or_finished=steps is None)

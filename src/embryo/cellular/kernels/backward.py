@@ -6,10 +6,10 @@ per weight, whose sum is the loss's derivative by that weight.
 
 import numpy as np
 
-from embryo.cellular.kernels.compiler import inline, kernel
 from embryo.cellular.kernels.network import feed, multiply
-from embryo.cellular.kernels.packs import filled, lanes, load, store, tally
-from embryo.cellular.kernels.tanh import tanh
+from embryo.compiled.compiler import inline, kernel
+from embryo.compiled.packs import filled, lanes, load, store, tally
+from embryo.compiled.tanh import tanh
 
 
 @inline

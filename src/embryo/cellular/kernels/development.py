@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from embryo.cellular.kernels.compiler import inline, kernel
-from embryo.cellular.kernels.grid import Grid, diffuse, gather, prepare
+from embryo.cellular.kernels.grid import Grid, diffuse, gather, read_out, set_ring, write_in
 from embryo.cellular.kernels.network import forward
-from embryo.cellular.kernels.packs import filled, lanes, largest, leading, load, store, total
-from embryo.cellular.kernels.tanh import tanh
+from embryo.compiled.compiler import inline, kernel
+from embryo.compiled.packs import filled, lanes, largest, leading, load, store, total
+from embryo.compiled.tanh import tanh
 
 
 class Rule(NamedTuple):
@@ -80,7 +80,8 @@ def develop(
     """Develop each embryo's `values` in place, and fill in its `steps` and `settled`."""
     for embryo in range(len(weights)):
         own = values[embryo]
-        prepare(grid, own, rings[targets[embryo]])
+        write_in(grid, own)
+        set_ring(grid, rings[targets[embryo]])
         taken, done, drift = 0, False, 0.0
         while taken < rule.max_steps and not done:
             # Any two energies of a calm window lie this close, so other steps need no watching.
@@ -92,6 +93,4 @@ def develop(
             if watch and taken >= rule.window and change <= rule.stillness**2:
                 done = is_calm(energies, rule.tolerance)
         steps[embryo], settled[embryo] = taken, done
-        for k in range(len(own)):
-            for i in range(own.shape[1]):
-                own[k, i] = grid.values[k, np.uintp(grid.start + i)]
+        read_out(grid, own)

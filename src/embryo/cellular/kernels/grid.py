@@ -1,141 +1,70 @@
-"""The static grid: its memory layout, diffusion, and what each cell senses."""
+"""What kernels ask of a grid. Each call compiles to the lattice's version or the mesh's.
 
-from typing import NamedTuple
+Both keep one flat plane per variable in `values`, with the cells in columns `start` to `stop`.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numba.extending import overload
 
-from embryo.cellular.kernels.compiler import inline, kernel, part
-from embryo.cellular.kernels.packs import (
-    Pack,
-    aligned_zeros,
-    lanes,
-    load,
-    store,
-    unless_nan,
-    whole_packs,
-)
+from embryo.cellular.kernels import lattice, mesh
+from embryo.compiled.compiler import INLINED, kernel, part
+from embryo.compiled.packs import lanes
 
-WEST, EAST, SOUTH = range(3)
+Grid = lattice.Lattice | mesh.Mesh
 
 
-class Grid(NamedTuple):
-    """Working memory: one flat plane per variable, with the cells in columns `start` to `stop`.
+def _by_kind(name: str) -> Callable[..., None]:
+    def call(grid: Grid, *arguments: Any) -> None:
+        raise NotImplementedError("for compiled code only")
 
-    The north and south borders lie just before and after the cells. Rows have no gaps between
-    them, so the west and east borders lie in `walls`, which is NaN where the neighbour is a cell.
-    """
+    def choose(grid: Any, *arguments: Any) -> Callable[..., None]:
+        version = getattr(mesh if grid.instance_class is mesh.Mesh else lattice, name)
 
-    values: np.ndarray  # states, then chemicals
-    across: np.ndarray  # chemicals, diffused across
-    diffused: np.ndarray  # and then down
-    walls: np.ndarray
-    width: int
-    start: int
-    stop: int
-    diffuses: bool
+        def forward(grid: Any, *arguments: Any) -> None:
+            version(grid, *arguments)
+
+        return forward
+
+    overload(call, jit_options=INLINED)(choose)
+    return call
 
 
-def new_grid(
-    width: int, height: int, states: int, chemicals: int, diffuses: bool, dtype: DTypeLike
-) -> Grid:
-    """A grid of zeros, in a ring of zeros."""
-    margin, cells = whole_packs(width, dtype), width * height
-    values, across, diffused, walls = (
-        aligned_zeros(rows, margin + whole_packs(cells, dtype) + margin, dtype)
-        for rows in (states + chemicals, chemicals, chemicals, 3)
-    )
-    walls[:SOUTH] = np.nan
-    walls[WEST, margin::width] = walls[EAST, margin + width - 1 :: width] = 0
-    return Grid(values, across, diffused, walls, width, margin, margin + cells, diffuses)
+set_ring = _by_kind("set_ring")
+"""(grid, ring): load the border ring, which runs clockwise from the top-left corner."""
+
+diffuse = _by_kind("diffuse")
+"""(grid): fill `diffused` from the chemicals."""
+
+gather = _by_kind("gather")
+"""(grid, i, inputs, column): write the states and the four sides of the pack of cells at `i`."""
+
+spread_back = _by_kind("spread_back")
+"""(mirror, sides, pull): from the derivatives by the sides and, in `pull`, by the diffused
+chemicals, put those by the chemicals into `pull`. `mirror` is a spare grid with a ring of zeros."""
 
 
 @part
-def prepare(grid: Grid, values: np.ndarray, ring: np.ndarray) -> None:
-    """Load an embryo's values and its border ring."""
+def write_in(grid: Grid, values: np.ndarray) -> None:
     for k in range(len(values)):
-        for i in range(values.shape[1]):
+        for i in range(grid.stop - grid.start):
             grid.values[k, np.uintp(grid.start + i)] = values[k, i]
-    set_ring(grid, ring)
 
 
 @part
-def set_ring(grid: Grid, ring: np.ndarray) -> None:
-    """The ring runs clockwise from the top-left corner."""
-    width, height = grid.width, (grid.stop - grid.start) // grid.width
-    for x in range(width):
-        grid.walls[SOUTH, x] = ring[2 * width + height - 1 - x]
-        for k in range(len(grid.across)):
-            grid.across[k, grid.start - width + x] = ring[x]
-            grid.diffused[k, grid.start - width + x] = ring[x]
-    for y in range(height):
-        grid.walls[WEST, grid.start + y * width] = ring[len(ring) - 1 - y]
-        grid.walls[EAST, grid.start + y * width + width - 1] = ring[width + y]
-
-
-@inline
-def beside(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
-    west = unless_nan(load(grid.walls, WEST, i), load(planes, k, i - 1))
-    east = unless_nan(load(grid.walls, EAST, i), load(planes, k, i + 1))
-    return west, east
-
-
-@inline
-def above_and_below(grid: Grid, planes: np.ndarray, k: int, i: int) -> tuple[Pack, Pack]:
-    return load(planes, k, i - grid.width), load(planes, k, i + grid.width)
-
-
-@inline
-def _blend(own: Pack, sides: tuple[Pack, Pack]) -> Pack:
-    return (sides[0] + sides[1] + 2 * own) * 0.25
-
-
-@inline
-def _mend_south(grid: Grid, planes: np.ndarray, k: int) -> None:
-    """Write the south border, which the last pack of cells may have run over."""
-    for x in range(0, grid.width, lanes(planes)):
-        store(planes, k, grid.stop + x, load(grid.walls, SOUTH, x))
-
-
-@inline
-def diffuse(grid: Grid) -> None:
-    values, across, diffused = grid.values, grid.across, grid.diffused
-    packs = range(grid.start, grid.stop, lanes(values))
-    for k in range(len(diffused)):
-        row = len(values) - len(diffused) + k
-        if grid.diffuses:
-            for i in packs:
-                store(across, k, i, _blend(load(values, row, i), beside(grid, values, row, i)))
-            _mend_south(grid, across, k)
-            for i in packs:
-                sides = above_and_below(grid, across, k, i)
-                store(diffused, k, i, _blend(load(across, k, i), sides))
-        else:
-            for i in packs:
-                store(diffused, k, i, load(values, row, i))
-        _mend_south(grid, diffused, k)
-
-
-@inline
-def gather(grid: Grid, i: int, inputs: np.ndarray, column: int) -> None:
-    """Write the states and the north, south, west and east sides of the pack of cells at `i`."""
-    chemicals = len(grid.diffused)
-    states = len(grid.values) - chemicals
-    for k in range(states):
-        store(inputs, k, column, load(grid.values, k, i))
-    for k in range(chemicals):
-        north, south = above_and_below(grid, grid.diffused, k, i)
-        west, east = beside(grid, grid.diffused, k, i)
-        store(inputs, states + k, column, north)
-        store(inputs, states + chemicals + k, column, south)
-        store(inputs, states + 2 * chemicals + k, column, west)
-        store(inputs, states + 3 * chemicals + k, column, east)
+def read_out(grid: Grid, values: np.ndarray) -> None:
+    for k in range(len(values)):
+        for i in range(grid.stop - grid.start):
+            values[k, i] = grid.values[k, np.uintp(grid.start + i)]
 
 
 @kernel
 def sense(values: np.ndarray, ring: np.ndarray, grid: Grid, inputs: np.ndarray) -> None:
     """The first half of a step: fill `grid.diffused`, and `inputs` for all cells."""
-    prepare(grid, values, ring)
+    write_in(grid, values)
+    set_ring(grid, ring)
     diffuse(grid)
     for i in range(grid.start, grid.stop, lanes(values)):
         gather(grid, i, inputs, i - grid.start)

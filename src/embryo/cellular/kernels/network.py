@@ -7,9 +7,9 @@ the number of inputs and then each layer's neurons. `neurons` has one row for ea
 import numpy as np
 from numba import uintp
 
-from embryo.cellular.kernels.compiler import inline, kernel
-from embryo.cellular.kernels.packs import Pack, filled, lanes, load, store
-from embryo.cellular.kernels.tanh import tanh
+from embryo.compiled.compiler import inline, kernel
+from embryo.compiled.packs import Pack, filled, lanes, load, store
+from embryo.compiled.tanh import tanh
 
 Matrix = tuple[int, int, int, bool]
 """Where a matrix lies in `weights`: its first weight, its strides from one neuron and from one

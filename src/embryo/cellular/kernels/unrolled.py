@@ -6,11 +6,11 @@ A *tape* holds an embryo's values (step, variable, cell). Zeros fill up each row
 import numpy as np
 
 from embryo.cellular.kernels.backward import backward, collect
-from embryo.cellular.kernels.compiler import inline, kernel
 from embryo.cellular.kernels.development import step
-from embryo.cellular.kernels.grid import Grid, above_and_below, beside, diffuse, gather, set_ring
+from embryo.cellular.kernels.grid import Grid, diffuse, gather, set_ring, spread_back
 from embryo.cellular.kernels.network import forward
-from embryo.cellular.kernels.packs import lanes, leading, load, store
+from embryo.compiled.compiler import inline, kernel
+from embryo.compiled.packs import lanes, load, store
 
 
 @inline
@@ -59,12 +59,11 @@ def rewind(
     """
     chemicals = len(grid.diffused)
     states, last = len(grid.values) - chemicals, len(neurons) - len(grid.values)
-    packs = range(grid.start, grid.stop, lanes(tape))
     set_ring(grid, ring)
     for t in range(len(tape) - 1, 0, -1):
         _copy(tape[t - 1], 0, grid.values, grid.start, tape.shape[2])
         diffuse(grid)
-        for i in packs:
+        for i in range(grid.start, grid.stop, lanes(tape)):
             gather(grid, i, neurons, 0)
             forward(weights, widths[:-1], neurons, True)
             for k in range(len(pull)):
@@ -75,18 +74,5 @@ def rewind(
                 store(pull, k, i - grid.start, load(deltas, k if k < states else last + k, 0))
             for k in range(len(sides)):
                 store(sides, k, i, load(deltas, states + k, 0))
-        for k in range(chemicals):
-            for i in packs:
-                # A cell is the north side of the one below, the west side of the next, and so on.
-                own = load(pull, states + k, i - grid.start)
-                own += above_and_below(mirror, sides, k, i)[1]
-                own += above_and_below(mirror, sides, chemicals + k, i)[0]
-                own += beside(mirror, sides, 2 * chemicals + k, i)[1]
-                own += beside(mirror, sides, 3 * chemicals + k, i)[0]
-                store(mirror.values, states + k, i, own)
-        diffuse(mirror)  # diffusion is its own transpose
-        for k in range(chemicals):
-            for i in packs:
-                own = leading(load(mirror.diffused, k, i), grid.stop - i)
-                store(pull, states + k, i - grid.start, own)
+        spread_back(mirror, sides, pull)
     collect(tallies, gradient)

@@ -1,42 +1,53 @@
-"""What searches know of an objective."""
+"""What searches know of a cellular objective."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 
-from embryo.cellular import fitness
+from embryo import fitness
 from embryo.cellular.problem import Problem
+from embryo.cellular.verdict import Verdict
+from embryo.objective import Objective, Outcome
+from embryo.settings.cellular import Model
 
 _BATCH_VALUES = 1 << 23  # a population is scored in batches that hold about this many values
 
 
-class Objective(ABC):
-    """Scores are like errors: from 0 up, and lower is better.
+class CellularObjective(Objective):
+    """Scores are like errors, from 0 up.
 
     Attributes:
-        problem: the full-size problem on which this objective's genomes are verified.
+        problem: the full-size problem on which this objective's genomes are verified, in float64.
         size: the length of a point.
-        verify_below: a point is worth verifying once the score falls to this share of the last.
-        constructed: whether its genomes hold, or descend from, the scaffold.
     """
 
     problem: Problem
     size: int
-    verify_below: float
-    constructed = False
 
-    def genome(self, point: np.ndarray) -> np.ndarray:
-        return point
+    @property
+    def model(self) -> Model:
+        return self.problem.species.model
+
+    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
+        return Verdict(self.problem, genome, earlier)
 
 
-class Sampled(Objective):
+class Sampled(CellularObjective):
     """Scores whole populations, for evolution."""
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
-        return fitness.combine(self.by_target(points), self.problem.combine)
+        return self.combined(self.by_target(points))
+
+    @property
+    def goals(self) -> int:
+        """How many scores `by_target` gives a point."""
+        return len(self.problem.targets)
+
+    def combined(self, scores: np.ndarray) -> np.ndarray:
+        return fitness.combine(scores, self.problem.combine)
 
     def by_target(self, points: np.ndarray) -> np.ndarray:
-        """(point, target)"""
+        """(point, target): the scores that a Pareto search keeps apart."""
         values = len(self.problem.targets) * self.problem.species.start.size
         batch = max(_BATCH_VALUES // values, self.problem.workers.count)
         return np.vstack([self.score(points[i : i + batch]) for i in range(0, len(points), batch)])
@@ -46,7 +57,7 @@ class Sampled(Objective):
         """`by_target` for one batch."""
 
 
-class Differentiable(Objective):
+class Differentiable(CellularObjective):
     """Gives a slope to descend.
 
     Attributes:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embryo.cellular import fitness
+from embryo import fitness
 from embryo.cellular.incubator import Growth
 from embryo.cellular.objectives.base import Sampled
 from embryo.cellular.problem import Problem
@@ -12,26 +12,29 @@ class Published(Sampled):
     """The whole genome at full size, with the published fitness.
 
     Attributes:
-        noise: if set, the score is averaged with that of regrowth after adding this.
+        damage: a factor and a noise for each regrowth whose score is averaged in.
     """
 
     verify_below = 0.95
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.size = problem, problem.species.controller.size
-        self.noise: np.ndarray | None = None
+        self.damage: list[tuple[np.ndarray, np.ndarray]] = []
         self._grid, self._rule = problem, problem.rule(np.float32)
 
     def demand_repair(self, rng: np.random.Generator) -> None:
-        self.noise = rng.normal(size=(len(self._grid.targets), *self._grid.species.start.shape))
+        species = self._grid.species
+        noise = rng.normal(size=(len(self._grid.targets), *species.start.shape))
+        spared = ~species.random_region(0.25, rng)
+        self.damage = [(np.ones(species.cells), noise), (spared, 0 * noise)]
 
     def score(self, points: np.ndarray) -> np.ndarray:
-        grid, scores, start = self._grid, [], None
-        for _ in range(1 if self.noise is None else 2):
-            growth = grid.grow(points, np.float32, start, self._rule)
-            scores.append(self._rate(grid.errors(grid.pictures(points, growth)), growth))
-            start = None if self.noise is None else growth.values + self.noise
-        return np.mean(scores, 0)
+        grid = self._grid
+        grown = grid.grow(points, np.float32, None, self._rule)
+        hurt = (grown.values * factor + noise for factor, noise in self.damage)
+        growths = [grown, *(grid.grow(points, np.float32, start, self._rule) for start in hurt)]
+        errors = (grid.guiding_errors(grid.pictures(points, growth)) for growth in growths)
+        return np.mean(list(map(self._rate, errors, growths)), 0)
 
     def _rate(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
         return self.problem.scores(errors, growth)

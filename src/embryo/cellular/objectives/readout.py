@@ -1,28 +1,27 @@
 """The scaffold's read-out alone: an evaluation is one pass over the cells, not a development."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from embryo.cellular import fitness
+from embryo import fitness
 from embryo.cellular.controller import shade
 from embryo.cellular.kernels.backward import fit_gradient
-from embryo.cellular.kernels.packs import aligned_zeros, new_tallies, packed
 from embryo.cellular.networks import cut, run_layers
-from embryo.cellular.objectives.base import Differentiable, Objective, Sampled
+from embryo.cellular.objectives.base import CellularObjective, Differentiable, Sampled
 from embryo.cellular.problem import Problem
 from embryo.cellular.scaffold import Scaffold
+from embryo.compiled.packs import aligned_zeros, new_tallies, packed
 
 _BATCH = 4096  # cells in one step of descent
 _SHARD_WORK = 6_000_000  # cells times weights that are worth a thread's while
 
 
-class _OnScaffold(Objective):
+class _OnScaffold(CellularObjective):
     constructed = True
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.scaffold = problem, Scaffold(problem.species)
+    def __init__(self, problem: Problem, sensed: np.ndarray | None = None) -> None:
+        self.problem, self.scaffold = problem, Scaffold(problem.species, sensed)
         self.size = self.scaffold.size
         small = len(problem.targets) * problem.species.start.size <= 1 << 15
         self.verify_below = 0.7 if small else 0.25
@@ -37,7 +36,7 @@ class Readout(_OnScaffold, Sampled):
         problem.workers.before_job()
         colours = shade(run_layers(points.astype(np.float32), scaffold.widths, scaffold.features))
         pictures = colours.reshape(*colours.shape[:2], len(problem.targets), -1).swapaxes(1, 2)
-        errors = problem.errors(pictures)
+        errors = problem.guiding_errors(pictures)
         # A slight pull on the weights keeps neurons out of saturation, where a search goes blind.
         return errors + np.minimum(errors, 0.01) * 1e-3 * np.square(points).sum(1, keepdims=True)
 
@@ -53,28 +52,35 @@ class _Shard(NamedTuple):
 class ReadoutFit(_OnScaffold, Differentiable):
     """Large pictures are taken a batch of scattered cells at a time."""
 
-    def __init__(self, problem: Problem, rng: np.random.Generator, softness: float = 0.1) -> None:
-        super().__init__(problem)
+    changing = "_turn", "_errors"
+
+    def __init__(
+        self,
+        problem: Problem,
+        rng: np.random.Generator,
+        sensed: np.ndarray | None = None,
+        softness: float = 0.1,
+    ) -> None:
+        super().__init__(problem, sensed)
         self._rng, self._softness, self._widths = rng, softness, np.array(self.scaffold.widths)
         self.shapes = [layer.shape for layer in cut(np.empty(self.size), self.scaffold.widths)]
-        features, colours = self.scaffold.features, np.hstack(list(problem.targets))
+        features, colours = self.scaffold.features, np.hstack(list(problem.attainable))
         order = rng.permutation(features.shape[1])
         batches = np.array_split(order, max(len(order) // _BATCH, 1))
         # Shards depend on the work and not on the threads, so that sums keep their order.
         shards = 1 << int(np.log2(np.clip(len(batches[0]) * self.size / _SHARD_WORK * 2, 1, 8)))
-        self._batches = itertools.cycle(
+        self._turn = 0
+        self._batches = [
             [
-                [
-                    _Shard(
-                        packed(features[:, cells], "f4"),
-                        packed(colours[:, cells], "f4"),
-                        cells // problem.species.cells,
-                    )
-                    for cells in np.array_split(batch, shards)
-                ]
-                for batch in batches
+                _Shard(
+                    packed(features[:, cells], "f4"),
+                    packed(colours[:, cells], "f4"),
+                    cells // problem.targets.shape[-1],
+                )
+                for cells in np.array_split(batch, shards)
             ]
-        )
+            for batch in batches
+        ]
         self._scale = len(batches) / fitness.largest_error(problem.targets)
         self._memory = [
             (
@@ -100,7 +106,8 @@ class ReadoutFit(_OnScaffold, Differentiable):
         return point
 
     def slope(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        shards, weights = next(self._batches), point.astype(np.float32)
+        shards, weights = self._batches[self._turn % len(self._batches)], point.astype(np.float32)
+        self._turn += 1
         shares = fitness.emphasis(self._errors, self.problem.combine) * self._scale
         gradients = np.zeros((len(shards), self.size), np.float32)
         squares = np.zeros((len(shards), len(shares)))

@@ -1,11 +1,9 @@
 """Whole genomes, with a gradient that runs back through their development."""
 
-import itertools
-
 import numpy as np
 from numpy.typing import DTypeLike
 
-from embryo.cellular import fitness
+from embryo import fitness
 from embryo.cellular.objectives.base import Differentiable
 from embryo.cellular.problem import Problem
 from embryo.cellular.tape import Tape
@@ -22,6 +20,8 @@ class Unrolled(Differentiable):
     that, descent finds oscillators that look right at the last step only.
     """
 
+    changing = "_turn", "_errors", "_values"
+
     def __init__(
         self,
         problem: Problem,
@@ -37,17 +37,20 @@ class Unrolled(Differentiable):
         assert network
         self._network, self.size = network, network.size
         layers = network.evolved(network.layers(network.genome))
-        self.shapes = [part.shape for part in (network.heads(network.genome), *layers)]
+        heads = network.actions + network.channels, 1 + network.outputs
+        self.shapes = [heads, *(layer.shape for layer in layers)]
         self.verify_below = 0.5 if side == problem.side else 0.0
         self.steps = min(_STEPS_PER_SIDE * side, species.monitor.max_steps)
-        starts = ["fresh", "kept", "fresh", "noise", "fresh", "wiped", "fresh", "noise"]
+        starts = ["fresh", "kept", "fresh", "noise", "fresh", "wiped", "noise", "wiped"]
         if species.model.monitor == "fixed":
             self.steps, starts = species.model.fixed_steps, starts[:1]
-        self._starts = itertools.cycle(starts if problem.repair else starts[:2])
+        self._starts, self._turn = starts if problem.repair else starts[:2], 0
         self._threaded = species.cells * self.steps >= _THREADED_WORK
         threads = min(problem.workers.count, len(problem.targets))
         self._tapes = [Tape(species, self.steps, dtype) for _ in range(threads)]
-        self._rings, self._targets = species.rings.astype(dtype), self._grid.targets.astype(dtype)
+        self._rings = species.rings.astype(dtype)
+        self._targets = species.to_cells(self._grid.targets).astype(dtype)
+        self._areas = species.tiling.areas.astype(dtype) if species.tiling else 1
         self._scale = 1 / fitness.largest_error(self._grid.targets)
         self._errors = np.ones(len(problem.targets))
         self.forget()
@@ -64,7 +67,8 @@ class Unrolled(Differentiable):
         shares = fitness.emphasis(self._errors, self.problem.combine)
         losses, by_weights = np.empty(len(shares)), np.empty_like(weights)
         by_heads = np.empty((len(shares), *heads.shape))
-        self._prepare(next(self._starts))
+        self._prepare(self._starts[self._turn % len(self._starts)])
+        self._turn += 1
 
         def work(worker: int, j: int) -> None:
             tape, scale = self._tapes[worker], float(self._scale[j])
@@ -72,8 +76,10 @@ class Unrolled(Differentiable):
             colours = network.colours(point, after)
             miss, change = colours - self._targets[j], after - before
             motion = (scale * np.vdot(change, change) + 1e-11) ** 0.5
-            losses[j] = scale * np.vdot(miss, miss) + self._calm * motion
-            by_drives = scale * miss * (1 - (1 - self._softness) * (2 * colours - 1) ** 2)
+            losses[j] = scale * np.vdot(miss, self._areas * miss) + self._calm * motion
+            by_drives = (
+                scale * self._areas * miss * (1 - (1 - self._softness) * (2 * colours - 1) ** 2)
+            )
             by_change = scale * self._calm / motion * change
             by_heads[j, :, 0], by_heads[j, :, 1:] = by_drives.sum(1), by_drives @ after.T
             self._values[j] = after
@@ -81,8 +87,10 @@ class Unrolled(Differentiable):
 
         self.problem.workers.run(work, len(shares), alone=not self._threaded)
         self._errors += 0.1 * (losses - self._errors)
-        by_reaction = network.unwire(shares[:, None] * by_weights, signals)
-        return losses, np.concatenate([shares @ by_heads.reshape(len(shares), -1), by_reaction])
+        gradient = np.zeros(self.size)
+        network.heads(gradient)[:] = np.tensordot(shares, by_heads, 1)
+        gradient[network.heads_size :] = network.unwire(shares[:, None] * by_weights, signals)
+        return losses, gradient
 
     def _prepare(self, start: str) -> None:
         if start == "fresh":
@@ -90,9 +98,4 @@ class Unrolled(Differentiable):
         elif start == "noise":
             self._values += self._rng.standard_normal(self._values.shape, np.float32)
         elif start == "wiped":
-            model = self._grid.species.model
-            width, height = -(-model.width // 2), -(-model.height // 2)
-            x, y = self._rng.integers([1 + model.width - width, 1 + model.height - height])
-            self._values.reshape(-1, model.height, model.width)[
-                :, y : y + height, x : x + width
-            ] = 0
+            self._values[..., self._grid.species.random_region(0.3, self._rng, skew=0.5)] = 0

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import time
 import types
 from collections.abc import Callable
@@ -18,7 +19,9 @@ _, CPU, CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
 # Kernels allocate nothing, so they need no reference counting.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+INLINED = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+
+inline = numba.njit(**INLINED)
 """Decorates a part of a kernel."""
 
 part = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
@@ -47,18 +50,23 @@ event.register("numba:compile", compilations)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make `function` callable from Python, in the precision of its first argument.
+    """Make `function` callable from Python, for the precision of its first argument and the
+    kind of its `grid`.
 
     It releases the GIL, and its machine code is cached on disk wherever that can be written.
     """
 
+    later = list(inspect.signature(function).parameters)[1:]
+    place = later.index("grid") if "grid" in later else None
+
     @functools.cache
-    def compiled(dtype: np.dtype) -> Any:
+    def compiled(dtype: np.dtype, grid: str) -> Any:
         # Numba names cache files after the function and notices edits to its own file only.
-        # A name per precision, CPU and source rules out stale code, and keeps processes that
+        # A name per variant, CPU and source rules out stale code, and keeps processes that
         # compile at the same time from filing different code under one name.
         twin = types.FunctionType(function.__code__, function.__globals__)
-        twin.__qualname__ = f"{function.__name__}_{dtype}_{_fingerprint()}"
+        source = _fingerprint(Path(function.__code__.co_filename).parent)
+        twin.__qualname__ = f"{function.__name__}_{dtype}{grid}_{source}"
         try:
             return numba.njit(twin, cache=True, nogil=True, **_OPTIONS)
         except RuntimeError:  # no folder is writable
@@ -66,12 +74,14 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(first: np.ndarray, *rest: Any) -> Any:
-        return compiled(first.dtype)(first, *rest)
+        grid = "" if place is None else type(rest[place]).__name__
+        return compiled(first.dtype, grid)(first, *rest)
 
     return call
 
 
 @functools.cache
-def _fingerprint() -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _fingerprint(folder: Path) -> str:
+    paths = sorted([*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")])
+    sources = b"".join(path.read_bytes() for path in paths)
     return hashlib.sha256(sources + f"{CPU} {CPU_FEATURES}".encode()).hexdigest()[:12]

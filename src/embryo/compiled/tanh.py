@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from embryo.cellular.kernels.packs import Pack, filled
+from embryo.compiled.packs import Pack, filled
 
 
 def _lambert(terms: int) -> tuple[tuple[float, ...], ...]:

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike
 
-from embryo.cellular.kernels.compiler import CPU_FEATURES
+from embryo.compiled.compiler import CPU_FEATURES
 
 PACK_BYTES = 256 if "+avx512f" in CPU_FEATURES else 64
 _FAST_MATH = ("contract",)  # fuse multiply and add; reorder nothing
@@ -119,11 +119,15 @@ for _functions, _emit in {
         _define(_function, _emit)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    """Where `array[row, column]` lies, as a pointer to a pack. Nothing is checked or wrapped."""
+def _pointer(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    """Where `array[row, column]` lies. Nothing is checked or wrapped."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     index = [context.cast(builder, values[i], kinds[i], types.intp) for i in (1, 2)]
-    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    return cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    pointer = _pointer(context, builder, kinds, values)
     return builder.bitcast(pointer, PackType(kinds[0].dtype).vector.as_pointer())
 
 
@@ -142,6 +146,20 @@ def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
         return builder.load(_address(context, builder, signature.args, values), align=4)
 
     return PackType(array.dtype)(array, row, column), emit
+
+
+@intrinsic
+def load_bytes(typing: Any, array: Any, row: Any) -> Any:
+    """A row of bytes, as a pack of float32."""
+    pack = PackType(types.float32)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = context.get_constant(types.intp, 0)
+        pointer = _pointer(context, builder, (array, row, types.intp), (*values, zero))
+        raw = builder.bitcast(pointer, ir.VectorType(ir.IntType(8), pack.lanes).as_pointer())
+        return builder.uitofp(builder.load(raw, align=1), pack.vector)
+
+    return pack(array, row), emit
 
 
 @intrinsic

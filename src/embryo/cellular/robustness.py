@@ -1,0 +1,70 @@
+"""How much damage a genome survives."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo import fitness
+from embryo.cellular.embryo import Embryo
+from embryo.cellular.problem import Problem
+from embryo.cellular.trials import trials_of
+from embryo.settings.values import Entry, Seed, Trials, convert
+from embryo.workers import Workers, available_cores
+
+SIGMAS = 0.01, 0.1, 0.3, 1.0, 3.0, 10.0
+AREAS = 0.05, 0.1, 0.25, 0.5, 0.75, 1.0
+_AFFORDABLE = 4e9  # weights times cells times steps, for each dose
+_BATCH_VALUES = 1 << 22
+
+
+class Dose(NamedTuple):
+    level: float  # σ, or the share of the area
+    share: float  # of the trials that recovered
+    steps: float  # their median until settled; NaN if there are none
+
+
+class Robustness(NamedTuple):
+    trials: int  # of each dose, over all targets
+    noise: list[Dose]
+    wipes: list[Dose]
+
+
+def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robustness:
+    """Damage the embryo's genome's grown forms in many ways, `trials` times for each target.
+
+    One has recovered when it has settled again, on a picture that counts as solved with the one
+    that it had as the target. By default there are up to 40 trials, and fewer of a costly genome.
+    """
+    while embryo.shaping:
+        embryo.step()
+    species, genome, rng = (
+        embryo.species,
+        embryo.controller.genome,
+        np.random.default_rng(convert("seed", Entry(seed), Seed)),
+    )
+    model, workers = species.model, Workers(available_cores())
+    blank = np.zeros((model.targets, model.channels, model.width * model.height))
+    problem = Problem(species, blank, workers=workers)
+    ordeal = trials_of(problem, genome)
+    grown, pictures = ordeal.grown, problem.pictures(genome[None], ordeal.grown)
+    values, limits = grown.values[0], fitness.solved_below(pictures[0])
+    usual = np.clip(_AFFORDABLE / ordeal.cost, 2, math.ceil(40 / model.targets))
+    count = convert("trials", Entry(int(usual) if trials is None else trials), Trials)
+
+    def dose(level: float, noise: bool) -> Dose:
+        steps, batch = list[int](), max(_BATCH_VALUES // values.size, 2)
+        for first in range(0, count, batch):
+            starts = [
+                rng.normal(values, level) if noise else values * ~species.random_region(level, rng)
+                for _ in range(min(batch, count - first))
+            ]
+            growth = ordeal.regrow(np.array(starts))
+            errors = fitness.colour_error(pictures, problem.pictures(genome[None], growth))
+            steps += growth.steps[growth.settled & (errors <= limits)].tolist()
+        share = len(steps) / (count * model.targets)
+        return Dose(level, share, float(np.median(steps)) if steps else math.nan)
+
+    noise, wipes = [dose(sigma, True) for sigma in SIGMAS], [dose(area, False) for area in AREAS]
+    workers.close()
+    return Robustness(count * model.targets, noise, wipes)

@@ -1,0 +1,49 @@
+"""embryo-report"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from embryo.cli.command import Parser, one_line, run_command, say
+
+_EXAMPLES = """examples:
+  embryo-report runs/sizes
+  embryo-report runs/a runs/b -o report.html --csv runs.csv --figure curves.pdf
+"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    description = "Find every run under the folders, group those with equal settings, and compare."
+    parser = Parser(prog="embryo-report", description=description, epilog=_EXAMPLES)
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, metavar="FOLDER")
+    add("-o", "--output", type=Path, metavar="FILE", help="write a self-contained HTML page")
+    add("--csv", type=Path, metavar="FILE", help="write a row for each run")
+    add("--figure", type=Path, metavar="FILE", help="plot the convergence as .png, .svg or .pdf")
+    return run_command(parser, _report, argv)
+
+
+def _report(args: argparse.Namespace) -> int:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from embryo.reports.library import report
+    from embryo.reports.tables import COLUMNS, LEGEND, cells
+
+    found = report(*args.folders, html=args.output, csv=args.csv, figure=args.figure)
+    table, console = Table(box=box.SIMPLE_HEAD, pad_edge=False), Console()
+    for column in COLUMNS:
+        table.add_column(column, overflow="fold")
+    for group in found.groups:
+        texts = ["\n".join(map(one_line, filter(None, cell))) for cell in cells(group)]
+        table.add_row(*map(Text, texts))
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+    say(LEGEND)
+    for run in found.runs:
+        if run.trouble:
+            say(f"{run.path}: {run.trouble}")
+    return 0

@@ -1,0 +1,1 @@
+"""What the kernels of both models are made of."""

@@ -1,0 +1,1 @@
+"""Epigenetic Tracking and POET. Like the other model, it touches no file and prints nothing."""

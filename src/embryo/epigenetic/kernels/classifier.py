@@ -1,0 +1,204 @@
+"""A classifier's loss after some events, from the few weights that they change.
+
+Images are taken a pack at a time. A *unit* is a hidden neuron, counted through all classes, and
+parameter `unit * (inputs + outputs) + j` is its weight on input j, or to output `j - inputs`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo.compiled.compiler import inline, kernel, part
+from embryo.compiled.packs import Pack, filled, lanes, load, load_bytes, store, total
+from embryo.compiled.tanh import tanh
+from embryo.epigenetic.kernels.events import NONE, Draft, Tissue, outcome, sketch
+
+HINGE = 0.8  # the margin beyond which an image costs nothing
+_HEAT = 128  # images between two chances to drop out of a race
+
+
+class Cache(NamedTuple):
+    """What the networks make of the images. The first arrays are (pack, ..., image in pack)."""
+
+    pixels: np.ndarray  # bytes
+    labels: np.ndarray  # 1 for the image's class; the padding has none
+    drives: np.ndarray  # of the units
+    outputs: np.ndarray  # before their tanh, class after class
+    scores: np.ndarray
+    losses: np.ndarray  # (pack, image in pack)
+    weights: np.ndarray  # (unit, output)
+    mean: np.ndarray  # of each input
+    gains: tuple[float, float]  # from a parameter to a weight, by layer
+    relu: bool
+    hinge: bool
+
+
+class Change(NamedTuple):
+    """One thread's working memory: the changed weights, unit by unit."""
+
+    sums: np.ndarray  # by parameter; all 0 between uses
+    links: np.ndarray  # (entry, 2): a parameter, and the entry before it in its unit
+    heads: np.ndarray  # by unit: its last entry; all NONE between uses
+    units: np.ndarray  # (changed unit, 2): the unit, and where its columns end
+    offsets: np.ndarray  # by changed unit: the change of its drive that the inputs' mean makes
+    columns: np.ndarray
+    amounts: np.ndarray
+    rises: np.ndarray  # a pack per changed unit of one class: the change of its activity
+    extras: np.ndarray  # a pack per output: what its changed weights add
+    scores: np.ndarray  # a pack per class
+
+
+@inline
+def _add(change: Change, parameter: int, amount: float, stride: int, entries: int) -> int:
+    if parameter == NONE or amount == 0:
+        return entries
+    unit = parameter // stride
+    change.sums[parameter] += amount
+    change.links[entries, 0], change.links[entries, 1] = parameter, change.heads[unit]
+    change.heads[unit] = entries
+    return entries + 1
+
+
+@part
+def _collect(events: np.ndarray, tissue: Tissue, draft: Draft, cache: Cache, change: Change) -> int:
+    """Fill in `change`, and return how many units the events change."""
+    inputs, entries, count, end = len(cache.mean), 0, 0, 0
+    stride = inputs + cache.weights.shape[1]
+    for place in range(sketch(tissue, events, draft)):
+        site, value = draft.sites[place], outcome(tissue, events, draft, place, 0)
+        old, new, before = tissue.parameters[site], draft.parameters[place], tissue.values[site, 0]
+        if old != new:
+            entries, before = _add(change, old, -before, stride, entries), 0.0
+        entries = _add(change, new, value - before, stride, entries)
+    for unit in range(len(change.heads)):
+        entry, offset = change.heads[unit], 0.0
+        if entry == NONE:
+            continue
+        while entry != NONE:
+            parameter, entry = change.links[entry, 0], change.links[entry, 1]
+            column, amount = parameter - unit * stride, change.sums[parameter]
+            if amount != 0:
+                amount *= cache.gains[0] / 255 if column < inputs else cache.gains[1]
+                offset -= amount * cache.mean[column] if column < inputs else 0.0
+                change.sums[parameter], change.columns[end], change.amounts[end] = 0, column, amount
+                end += 1
+        change.units[count, 0], change.units[count, 1], change.offsets[count] = unit, end, offset
+        change.heads[unit], count = NONE, count + 1
+    return count
+
+
+@inline
+def _activate(cache: Cache, drive: Pack) -> Pack:
+    return max(drive, 0) if cache.relu else tanh(drive)
+
+
+@inline
+def _loss(cache: Cache, labels: np.ndarray, scores: np.ndarray) -> Pack:
+    right, present, other = filled(scores, 0), filled(scores, 0), filled(scores, -1)
+    for k in range(len(scores)):
+        label, score = load(labels, k, 0), load(scores, k, 0)
+        right, present = right + label * score, present + label
+        other = max(other, score - 4 * label)
+    margin = right - other
+    if cache.hinge:
+        shortfall = max(HINGE - margin, 0)
+        return present * shortfall * shortfall
+    return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * 1e30, -1), 1))
+
+
+@part
+def _assess(
+    cache: Cache, change: Change, count: int, pack: int, keep: bool, losses: np.ndarray
+) -> None:
+    """Write one pack's `losses` under the change. If `keep`, bring the cache up to date too."""
+    pixels, drives, outputs = cache.pixels[pack], cache.drives[pack], cache.outputs[pack]
+    inputs, width, hidden = len(cache.mean), len(change.extras), len(change.rises)
+    first = entry = 0
+    for k in range(len(change.scores)):
+        last, score = first, load(cache.scores[pack], k, 0)
+        while last < count and change.units[last, 0] < (k + 1) * hidden:
+            last += 1
+        if last > first:
+            for output in range(width):
+                store(change.extras, output, 0, load(outputs, k * width + output, 0))
+            for i in range(first, last):
+                unit, end = change.units[i, 0], change.units[i, 1]
+                before = load(drives, unit, 0)
+                drive, rewired = before + change.offsets[i], False
+                for j in range(entry, end):
+                    if change.columns[j] < inputs:
+                        drive += change.amounts[j] * load_bytes(pixels, change.columns[j])
+                    else:
+                        rewired = True
+                activity = _activate(cache, drive)
+                store(change.rises, i - first, 0, activity - _activate(cache, before))
+                for j in range(entry, end if rewired else entry):
+                    output = change.columns[j] - inputs
+                    if output >= 0:
+                        extra = load(change.extras, output, 0) + change.amounts[j] * activity
+                        store(change.extras, output, 0, extra)
+                if keep:
+                    store(drives, unit, 0, drive)
+                entry = end
+            score = filled(score, 0)
+            for output in range(width):
+                drive = load(change.extras, output, 0)
+                for i in range(first, last):
+                    weight = cache.weights[np.uintp(change.units[i, 0]), output]
+                    drive += weight * load(change.rises, i - first, 0)
+                score += tanh(drive) * (1 / width)
+                if keep:
+                    store(outputs, k * width + output, 0, drive)
+        store(change.scores, k, 0, score)
+        if keep:
+            store(cache.scores[pack], k, 0, score)
+        first = last
+    store(losses, pack, 0, _loss(cache, cache.labels[pack], change.scores))
+
+
+@kernel
+def race(
+    candidates: np.ndarray,
+    leads: np.ndarray,
+    packs: np.ndarray,
+    caution: float,
+    champion: np.ndarray,
+    trial: np.ndarray,
+    tissue: Tissue,
+    draft: Draft,
+    cache: Cache,
+    change: Change,
+) -> None:
+    """Let candidates (candidate, event, column) in turn challenge the `champion`'s losses on the
+    packs, and take its place if they win. `leads` gets by how much each was ahead of it.
+
+    One that trails by `caution` paired standard errors drops out. Without caution, none does or
+    wins.
+    """
+    heat = max(_HEAT // lanes(trial), 1)
+    for number in range(len(candidates)):
+        count = _collect(candidates[number], tissue, draft, cache, change)
+        lead = squares = 0.0
+        for done in range(len(packs) if count or not caution else 0):
+            _assess(cache, change, count, packs[done], False, trial)
+            ahead = load(champion, packs[done], 0) - load(trial, packs[done], 0)
+            lead, squares = lead + total(ahead), squares + total(ahead * ahead)
+            if caution and (done + 1) % heat == 0 and lead <= -caution * np.sqrt(squares):
+                break
+        leads[number] = lead
+        for pack in packs[: len(packs) if caution and lead > 0 else 0]:
+            store(champion, pack, 0, load(trial, pack, 0))
+
+
+@kernel
+def absorb(events: np.ndarray, tissue: Tissue, draft: Draft, cache: Cache, change: Change) -> None:
+    """Bring the cache to where the events will take the body."""
+    count, entry = _collect(events, tissue, draft, cache, change), 0
+    for pack in range(len(cache.losses)):
+        _assess(cache, change, count, pack, True, cache.losses)
+    for i in range(count):
+        for j in range(entry, change.units[i, 1]):
+            output = change.columns[j] - len(cache.mean)
+            if output >= 0:
+                cache.weights[change.units[i, 0], output] += change.amounts[j]
+        entry = change.units[i, 1]

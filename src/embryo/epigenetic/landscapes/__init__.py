@@ -1,0 +1,1 @@
+"""The things that genes are searched for: a picture, a classifier, or any function."""

@@ -1,0 +1,105 @@
+"""A classifier's loss on its training images."""
+
+import os
+
+import numpy as np
+
+from embryo.compiled.packs import aligned_zeros, lanes_of
+from embryo.epigenetic.kernels.classifier import Cache, Change, absorb, race
+from embryo.epigenetic.kernels.events import NONE
+from embryo.epigenetic.landscapes.base import Habits, Landscape
+from embryo.epigenetic.network import GAINS, Images
+from embryo.settings.epigenetic import MAX_GENES, Anatomy
+from embryo.workers import Workers
+
+O = eval("dict(%s)" % os.environ.get("O", ""))
+_CAUTION = O.get("z", 0.5)  # paired standard errors by which a candidate may trail in a race
+_COURSE = O.get("course", 8192)  # images in a race, at most
+
+
+class Classifier(Landscape):
+    """The score is the mean squared hinge loss, or 1.75 less the published fitness."""
+
+    def __init__(self, anatomy: Anatomy, images: Images, hinge: bool, workers: Workers) -> None:
+        super().__init__(anatomy, workers)
+        network, self._count = self.body.network(), len(images.labels)
+        classes, outputs, hidden = network.w2.shape
+        # A pack is a fair sample only if the images are in no order.
+        order = np.random.default_rng(0).permutation(self._count)
+        pixels = _in_packs(images.pixels.reshape(self._count, -1)[order])
+        labels = _in_packs((images.labels[order, None] == network.classes).astype("f4"))
+        self._packs, gains = np.arange(len(pixels)), [anatomy.scale * gain for gain in GAINS]
+        self._cache = Cache(
+            pixels, labels,
+            self._zeros(classes * hidden), self._zeros(classes * outputs), self._zeros(classes),
+            self._zeros(1)[:, 0], network.w2.swapaxes(1, 2).reshape(-1, outputs).astype("f4"),
+            255 * network.input_mean, (gains[0], gains[1]), anatomy.activation == "relu", hinge,
+        )  # fmt: skip
+        self._changes = [self._new_change(classes, hidden, outputs) for _ in range(workers.count)]
+        self._trials = [self._zeros(1)[:, 0] for _ in range(workers.count)]
+        self._expect(self.body.events)
+        self.score = float(self._cache.losses.sum(dtype=float)) / self._count
+        self.habits = Habits(
+            genes=int(np.clip(self._count // 4, 1000, MAX_GENES)),
+            candidates=O.get("c", 512), chains=O.get("k", 4), keep=O.get("keep", 1), batch=O.get("b", 32),
+            sizes=O.get("sz", (1.5, 14)), elongation=O.get("e", 0.4), kinds=O.get("kinds", (0.94, 0.01, 0.05)),
+        )  # fmt: skip
+        self._champions = [self._zeros(1)[:, 0] for _ in range(self.habits.chains)]
+
+    def gain(self, events: np.ndarray, worker: int = 0) -> float:
+        return (
+            self._race(events[None], self._packs, 0.0, self._cache.losses, worker)[0] / self._count
+        )
+
+    def begin_contest(self, rng: np.random.Generator) -> None:
+        self._course = rng.permutation(self._packs)[: _COURSE // lanes_of("f4")]
+        self._leads = np.zeros(len(self._champions))
+        for champion in self._champions:
+            champion[:] = self._cache.losses
+
+    def contest(self, candidates: np.ndarray) -> np.ndarray:
+        leads = np.empty(candidates.shape[:2])
+
+        def work(worker: int, chain: int) -> None:
+            own, champion = candidates[chain, :, None], self._champions[chain]
+            leads[chain] = self._race(own, self._course, _CAUTION, champion, worker)
+
+        self.workers.run(work, len(candidates))
+        totals = self._leads[: len(leads), None] + leads.clip(0).cumsum(1)
+        self._leads[: len(leads)] = totals[:, -1]
+        return np.where(leads > 0, totals / min(self._count, _COURSE), -np.inf)
+
+    def _race(
+        self,
+        candidates: np.ndarray,
+        packs: np.ndarray,
+        caution: float,
+        best: np.ndarray,
+        worker: int,
+    ) -> np.ndarray:
+        leads, trial = np.empty(len(candidates)), self._trials[worker]
+        memory = self.body.tissue, self._drafts[worker], self._cache, self._changes[worker]
+        race(candidates.copy(), leads, packs, caution, best, trial, *memory)
+        return leads
+
+    def _expect(self, events: np.ndarray) -> None:
+        absorb(events, self.body.tissue, self._drafts[0], self._cache, self._changes[0])
+
+    def _zeros(self, rows: int) -> np.ndarray:
+        return aligned_zeros(len(self._packs) * rows, 1, "f4").reshape(len(self._packs), rows, -1)
+
+    def _new_change(self, classes: int, hidden: int, outputs: int) -> Change:
+        units, parameters = classes * hidden, len(self.body.parameters())
+        return Change(
+            np.zeros(parameters), np.zeros((2 * len(self._mapped), 2), np.int32),
+            np.full(units, NONE, np.int32), np.zeros((units, 2), np.int32), np.zeros(units, "f4"),
+            np.zeros(parameters, np.int32), np.zeros(parameters, "f4"),
+            *(aligned_zeros(rows, 1, "f4") for rows in (hidden, outputs, classes)),
+        )  # fmt: skip
+
+
+def _in_packs(rows: np.ndarray) -> np.ndarray:
+    """(image, column) as (pack, column, image in pack), filled up with zeros."""
+    lanes = lanes_of("f4")
+    padded = np.pad(rows, [(0, -len(rows) % lanes), (0, 0)])
+    return np.ascontiguousarray(padded.reshape(-1, lanes, rows.shape[1]).swapaxes(1, 2))

@@ -1,0 +1,57 @@
+"""Any function of a long vector."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from embryo.epigenetic.kernels.events import KIND, PROLIFERATION, UNCHANGED, VALUE, draw_up
+from embryo.epigenetic.landscapes.base import Habits, Landscape
+from embryo.errors import InputError
+from embryo.settings.epigenetic import Anatomy
+from embryo.workers import Workers
+
+Function = Callable[[np.ndarray], float]
+
+
+class Minimum(Landscape):
+    """The score is the function's value. It is called from one thread, with a fresh array."""
+
+    def __init__(self, anatomy: Anatomy, function: Function) -> None:
+        super().__init__(anatomy, Workers())
+        self._function, self._vector = function, self.body.parameters()
+        self.score = self._value(self._vector.copy())
+        if not math.isfinite(self.score):
+            raise InputError(
+                f"the function must be finite at the vector of zeros, not {self.score}"
+            )
+        self.habits = Habits(
+            genes=10_000, candidates=48, chains=1, keep=1, batch=2,
+            sizes=(0.5, max(self.body.width, self.body.height, 4) / 2), elongation=0.4,
+            kinds=(1, 0, 0) if anatomy.mapping == "aligned" else (0.95, 0, 0.05),
+        )  # fmt: skip
+
+    def gain(self, events: np.ndarray, worker: int = 0) -> float:
+        return self.score - self._value(self._after(events))
+
+    def contest(self, candidates: np.ndarray) -> np.ndarray:
+        return np.array([[self.gain(event[None]) for event in chain] for chain in candidates])
+
+    def _expect(self, events: np.ndarray) -> None:
+        self._vector = self._after(events)
+
+    def _after(self, events: np.ndarray) -> np.ndarray:
+        tissue, draft = self.body.tissue, self._drafts[0]
+        count = draw_up(events, tissue, draft)
+        sites, sources, parameters = (array[:count] for array in draft[:3])
+        filled = np.append(events[:, VALUE] * (events[:, KIND] == PROLIFERATION), 0)
+        before = tissue.values[sites, 0]
+        after = np.where(sources == UNCHANGED, before, filled[sources])
+        vector = np.append(self._vector, 0)  # sites without a parameter add to the last place
+        np.subtract.at(vector, tissue.parameters[sites], self.model.scale * before)
+        np.add.at(vector, parameters, self.model.scale * after)
+        return vector[:-1]
+
+    def _value(self, vector: np.ndarray) -> float:
+        value = float(self._function(vector.reshape(self.model.shape)))
+        return math.inf if math.isnan(value) else value

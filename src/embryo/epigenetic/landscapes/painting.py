@@ -1,0 +1,77 @@
+"""The distance to a picture."""
+
+import math
+
+import numpy as np
+
+from embryo import fitness
+from embryo.epigenetic.kernels.painting import (
+    COLOURS,
+    COST,
+    SQUARES,
+    add_up,
+    appraise,
+    fill_in,
+    locate,
+    mark,
+)
+from embryo.epigenetic.landscapes.base import Habits, Landscape
+from embryo.pixels import as_colours
+from embryo.settings.epigenetic import MAX_GENES, Anatomy
+from embryo.workers import Workers
+
+
+class Painting(Landscape):
+    """The score is the colour error, plus a price on empty sites so that the body spreads."""
+
+    lowest = 0.0
+
+    def __init__(self, anatomy: Anatomy, picture: np.ndarray, workers: Workers) -> None:
+        super().__init__(anatomy, workers)
+        height, width = picture.shape[:2]
+        planes = picture.reshape(height, width, -1)
+        self._target = np.ascontiguousarray(planes.reshape(height * width, -1))
+        self._sums = np.zeros((height, width + 1, COLOURS + planes.shape[2]))
+        self._sums[:, 1:, SQUARES] = np.square(planes).sum(2).cumsum(1)
+        self._sums[:, 1:, COLOURS:] = planes.cumsum(1)
+        self._stale = np.zeros(height, int)
+        self._scale = float(fitness.largest_error(as_colours(picture)))
+        self.begin_contest(np.random.default_rng(0))
+        self.score = float(self._costs[-1]) / self._scale
+        chains = int(np.clip(math.sqrt(width * height) / 16, 4, 64))
+        self.habits = Habits(
+            genes=min(max(width * height // 10, 5000), MAX_GENES),
+            candidates=768, chains=chains, keep=chains, batch=32,
+            sizes=(0.5, max(width, height, 2)), elongation=0.6, kinds=(1, 0, 0),
+        )  # fmt: skip
+
+    def gain(self, events: np.ndarray, worker: int = 0) -> float:
+        return appraise(events, self.body.tissue, self._target, self._drafts[worker]) / self._scale
+
+    def begin_contest(self, rng: np.random.Generator) -> None:
+        add_up(self._sums, self._stale, self.body.tissue, self._target)
+        self._costs = self._sums[:, -1, COST].cumsum()
+
+    def contest(self, candidates: np.ndarray) -> np.ndarray:
+        """Each event gets the mean colour under it, which is the best that it can have."""
+        events, gains = candidates.reshape(-1, candidates.shape[-1]), np.empty(candidates.shape[:2])
+        share = 256
+
+        def work(worker: int, job: int) -> None:
+            own = slice(job * share, (job + 1) * share)
+            fill_in(events[own], gains.ravel()[own], self.body.tissue, self._sums)
+
+        self.workers.run(work, -(-len(events) // share))
+        return gains / self._scale
+
+    def centres(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """The more a site costs, the likelier it is."""
+        y, x = self._costs.searchsorted(rng.random(count) * self._costs[-1]), rng.random(count)
+        locate(x, y, self._sums)
+        return np.column_stack([x, y])
+
+    def _expect(self, events: np.ndarray) -> None:
+        mark(events, self._stale, self.body.tissue)
+
+    def _sharpness(self, score: float) -> float:
+        return -10 * math.log10(max(score * self._scale / self._target.size, 1e-12))

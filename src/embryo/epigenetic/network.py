@@ -1,0 +1,68 @@
+"""POET's classifier, in full: one two-layer network per class."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo.settings.epigenetic import Anatomy
+
+GAINS = 0.3, 0.1  # from a parameter to a weight, by layer
+_BATCH = 2048  # images
+
+
+class Images(NamedTuple):
+    """Labelled images: bytes as (image, ...), and each one's class."""
+
+    pixels: np.ndarray
+    labels: np.ndarray
+
+
+class Dataset(NamedTuple):
+    train: Images
+    test: Images
+
+
+class Network(NamedTuple):
+    """score[k] = mean(tanh(w2[k] @ activation(w1[k] @ (pixels / 255 - input_mean))))"""
+
+    w1: np.ndarray  # (class, hidden, input)
+    w2: np.ndarray  # (class, output, hidden)
+    input_mean: np.ndarray
+    classes: np.ndarray
+    activation: str
+
+    @classmethod
+    def of(cls, anatomy: Anatomy, parameters: np.ndarray) -> "Network":
+        assert anatomy.classes
+        inputs = math.prod(anatomy.shape)
+        units = parameters.reshape(len(anatomy.classes), anatomy.hidden, -1)
+        w1, w2 = GAINS[0] * units[..., :inputs], GAINS[1] * units[..., inputs:].swapaxes(1, 2)
+        mean = np.resize(anatomy.input_mean, inputs) / 255
+        return cls(w1, w2, mean, np.array(anatomy.classes), anatomy.activation)
+
+    def layers(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The inputs (input, image), and both layers' activities (class, neuron, image)."""
+        inputs = (pixels.reshape(len(pixels), -1) / 255 - self.input_mean).T.astype(self.w1.dtype)
+        drives = (self.w1.reshape(-1, len(inputs)) @ inputs).reshape(*self.w1.shape[:2], -1)
+        hidden = np.maximum(drives, 0) if self.activation == "relu" else np.tanh(drives)
+        return inputs, hidden, np.tanh(self.w2 @ hidden)
+
+    def scores(self, pixels: np.ndarray) -> np.ndarray:
+        """(image, class)"""
+        return np.hstack([self.layers(batch)[2].mean(1) for batch in _batches(pixels)]).T
+
+    def margins(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        """By image: how far its class is ahead of the best other, and that other's index."""
+        scores, own = self.scores(images.pixels), images.labels[:, None] == self.classes
+        others = np.where(own, -np.inf, scores)
+        return scores[own] - others.max(1), others.argmax(1)
+
+    def error(self, images: Images) -> float:
+        """The share that it gets wrong. A tie is no answer."""
+        return float((self.margins(images)[0] <= 0).mean())
+
+
+def _batches(pixels: np.ndarray) -> Iterator[np.ndarray]:
+    return (pixels[i : i + _BATCH] for i in range(0, len(pixels), _BATCH))

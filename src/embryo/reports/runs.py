@@ -1,0 +1,108 @@
+"""Finds runs, and sorts them into groups of equal settings."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from embryo.errors import InputError
+from embryo.runs.history import read_curve
+from embryo.runs.record import (
+    MANIFEST,
+    RESULT,
+    SETTINGS,
+    STUDY,
+    Input,
+    Record,
+    Summary,
+    read_roster,
+)
+
+
+@dataclass
+class Found:
+    """A run. It has a `summary` if it is finished and whole, and else a `trouble`."""
+
+    path: Path
+    settings: dict[str, Any] = field(default_factory=dict)
+    inputs: Sequence[Input] = ()
+    summary: Summary | None = None
+    trouble: str = ""
+    curve: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # evaluations, fitness
+
+
+def find_runs(folders: Sequence[Path]) -> list[Found]:
+    runs: dict[Path, Found] = {}
+    for folder in folders:
+        if not os.path.isdir(folder):
+            raise InputError("no such folder", folder)
+        for run in _walk(folder):
+            runs.setdefault(run.path.resolve(), run)
+    if not runs:
+        raise InputError(f"found no run under {', '.join(map(str, folders))}")
+    return list(runs.values())
+
+
+def _walk(top: Path) -> Iterator[Found]:
+    planned, locked, seen = list[Path](), list[OSError](), set[str]()
+    for name, folders, files in os.walk(top, onerror=locked.append, followlinks=True):
+        folder, real = Path(name), os.path.realpath(name)
+        folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
+        seen.add(real)
+        if (
+            MANIFEST in files
+            or {SETTINGS, "best.params"} <= {*files}
+            or {RESULT, "history.csv"} <= {*files}
+        ):
+            yield _read(folder)
+        elif STUDY in files:
+            try:
+                planned += [folder / run for run in read_roster(folder).runs]
+            except InputError as error:
+                yield Found(folder, trouble=f"damaged: {error}")
+    yield from (Found(Path(e.filename), trouble=f"damaged: {e.strerror}") for e in locked)
+    yield from (Found(path, trouble="unfinished: never started") for path in planned)
+
+
+def _read(path: Path) -> Found:
+    run, record = Found(path), Record(path)
+    try:
+        run.settings, run.inputs = record.settings, record.inputs
+        if not record.finished:
+            run.trouble = "unfinished: interrupted, or still running"
+            return run
+        curve = read_curve(path / "history.csv")
+        if not os.path.exists(path / "best.params"):
+            raise InputError("best.params is missing")
+        run.curve, run.summary = (
+            curve[curve[:, 0] == curve[:, 0].max(initial=0)][:, [1, 3]],
+            record.summary,
+        )
+    except InputError as error:
+        run.trouble = f"damaged: {str(error).removeprefix(f'{path}{os.sep}')}"
+    return run
+
+
+def grouped(runs: list[Found]) -> list[list[Found]]:
+    """Those that differ in their seed alone. Groups with the same targets follow one another."""
+    groups: dict[tuple[str, ...], dict[str, list[Found]]] = defaultdict(lambda: defaultdict(list))
+    for run in (run for run in runs if run.inputs):
+        settings = json.dumps(shared_settings(run), sort_keys=True, default=str)
+        groups[task_of(run)][settings].append(run)
+    return [members for family in groups.values() for members in family.values()]
+
+
+def task_of(run: Found) -> tuple[str, ...]:
+    return tuple(each.sha256 for each in run.inputs)
+
+
+def shared_settings(run: Found) -> dict[str, Any]:
+    drawn = run.settings.get("model_seed") == run.settings["seed"] % 2**32
+    return {
+        k: v for k, v in run.settings.items() if k != "seed" and not (k == "model_seed" and drawn)
+    }

@@ -1,0 +1,179 @@
+"""What a run of the cellular model found."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from embryo.cellular.embryo import Embryo
+from embryo.cellular.species import Species
+from embryo.cellular.structure import JointVerdict, StructureVerdict
+from embryo.cellular.verdict import Verdict
+from embryo.fitness import colour_error, combine, solved_below
+from embryo.formats.files import write_csv
+from embryo.formats.params import write_params
+from embryo.objective import Outcome
+from embryo.pixels import as_picture
+from embryo.runs.result import Result
+from embryo.view.drawing import Panel, sheet
+from embryo.view.plots import draw_front
+
+_ADVICE = ", or the default search with the network's size left open"
+
+
+@dataclass(frozen=True)
+class TargetResult:
+    """How one target came out, in float64 at full size."""
+
+    name: str
+    error: float
+    steps: int
+    psnr: float
+    settled: bool
+    solved: bool
+    repairs: bool
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CellularResult(Result):
+    """result.solved, result.targets[0].error, result.embryo().picture()"""
+
+    structure: StructureVerdict | None  # of a variable grid
+    names: list[str]
+    constructed: bool  # whether the genome stems from the scaffold
+    planned: bool  # whether the structure genome does
+    sized: bool  # whether the search chose the network's size
+    front: list[Outcome]  # of a Pareto search
+
+    @property
+    def verdict(self) -> Verdict:
+        """The part of `best` that is about colour."""
+        verdict = self.best.colour if isinstance(self.best, JointVerdict) else self.best
+        assert isinstance(verdict, Verdict)
+        return verdict
+
+    @cached_property
+    def targets(self) -> list[TargetResult]:
+        verdict = self.verdict
+        solved = verdict.solved & (verdict.errors <= solved_below(verdict.problem.targets))
+        columns = (
+            verdict.errors,
+            verdict.steps,
+            verdict.psnr,
+            verdict.settled,
+            solved,
+            verdict.repairs,
+        )
+        rows = zip(self.names, *(column.tolist() for column in columns), strict=True)
+        return [TargetResult(*row) for row in rows]
+
+    @property
+    def solved(self) -> bool:
+        return all(target.solved for target in self.targets)
+
+    def embryo(self, target: int = 0) -> Embryo:
+        """The best genome's embryo, grown under the signal of that target."""
+        shape = self.structure
+        grid = Embryo.of(shape.problem.species, shape.genome) if shape else None
+        embryo = Embryo.of(self.verdict.problem.species.on(None), self.genome, grid)
+        embryo.target = target
+        embryo.develop()
+        return embryo
+
+    def details(self) -> dict[str, Any]:
+        details = {
+            "error": float(self.verdict.errors.max()), "steps": int(self.verdict.steps.max()),
+            "weights": len(self.genome), "constructed": self.constructed,
+            "targets": [vars(target) for target in self.targets],
+        }  # fmt: skip
+        if grid := self.structure:
+            details["structure"] = {
+                "error": float(combine(grid.errors, grid.problem.combine)),
+                "errors": grid.errors.tolist(), "fitness": grid.fitness,
+                "cells": len(grid.tiling.tiles), "steps": grid.steps, "settled": grid.settled,
+                "constructed": self.planned,
+            }  # fmt: skip
+        return details
+
+    def findings(self) -> list[str]:
+        problem = self.verdict.problem
+        limits = solved_below(problem.targets)
+        lines = [_outcome(*pair) for pair in zip(self.targets, limits, strict=True)]
+        if grid := self.structure:
+            errors = " ".join(f"{error:.4g}" for error in grid.errors)
+            ending = "settled" if grid.settled else "not settled"
+            lines.append(f"structure: {len(grid.tiling.tiles)} cells, error {errors}, {ending}")
+            if (colour_error(problem.targets, problem.attainable) > limits).any():
+                lines.append(
+                    "These cells mix too many colours for any genome to solve the picture."
+                )
+        if self.planned:
+            lines.append("The structure genome merges cells to a plan, by a constructed clock.")
+        lines.append(f"network: {describe_network(problem.species)}")
+        if self.constructed:
+            lines += scaffold_note("were")
+        elif self.plan.stages == "scaffold":
+            lines.append("The scaffold did not win: no weight of this genome was constructed.")
+        if self.front:
+            lines.append(f"The Pareto front has {len(self.front)} genomes: see front.png.")
+        if not self.solved and self.stop != "interrupted":
+            lines.append(f"Try a longer --time-limit{'' if self.sized else _ADVICE}.")
+        return lines
+
+    def draw(self) -> Image.Image:
+        verdict, panels = self.verdict, []
+        width, tiling = verdict.problem.species.model.width, verdict.problem.species.tiling
+        for j, (target, grown) in enumerate(
+            zip(verdict.problem.targets, verdict.pictures, strict=True)
+        ):
+            title = f"grown, error {verdict.errors[j]:.2g}"
+            panels.append(Panel(f"target {j}", as_picture(target, width)))
+            panels.append(Panel(title, as_picture(grown, width), tiling=tiling))
+        return sheet(panels, 2 * int(np.sqrt(len(self.names) / 2 + 0.5)))
+
+    def save_extras(self, folder: Path) -> None:
+        if not self.front:
+            return
+        (folder / "front").mkdir(exist_ok=True)
+        for earlier in folder.glob("front/*.params"):
+            earlier.unlink()
+        targets, joint = range(len(self.names)), isinstance(self.best, JointVerdict)
+        goals = ["structure", "colour"] if joint else list(map(str, targets))
+        rows = [
+            ["params", *(f"fitness_{goal}" for goal in goals), *(f"error_{j}" for j in targets)]
+        ]
+        for number, each in enumerate(self.front):
+            name = f"front/{number}.params"
+            write_params(folder / name, each.genome, each.model, folder.resolve().name)
+            rows.append([name, *each.scores.tolist(), *each.errors.tolist()])
+        write_csv(folder / "front.csv", rows)
+        labels = goals if joint else [f"target {goal}" for goal in goals]
+        scores = np.array([each.scores for each in self.front])
+        draw_front(scores, self.best.scores, labels, folder / "front.png")
+
+
+def describe_network(species: Species) -> str:
+    model = species.model
+    hidden = f", hidden={json.dumps(model.hidden)}" if model.controller == "mlp" else ""
+    sizes = f"states={model.states}, chemicals={model.chemicals}{hidden}"
+    return f"{model.controller}, {sizes}, {species.controller.size:,} weights"
+
+
+def scaffold_note(tense: str) -> list[str]:
+    return [
+        f"The weights of the chemical outputs and of one hidden neuron per chemical {tense}",
+        "constructed, not evolved: they lay down gradients that tell a cell where it is.",
+        "--set stages=growing evolves them all.",
+    ]
+
+
+def _outcome(target: TargetResult, limit: float) -> str:
+    error = f"error {target.error:.2g} ({target.psnr:.1f} dB; solved is {limit:.2g} or less)"
+    if not target.settled:
+        return f"{target.name}: {error}, does not settle"
+    repair = "repairs damage" if target.repairs else "does not repair damage"
+    return f"{target.name}: {error}, settles in {target.steps} steps, {repair}"

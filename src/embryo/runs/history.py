@@ -1,0 +1,70 @@
+"""history.csv: a row for each generation."""
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from embryo.errors import InputError
+from embryo.formats.files import read_text, write_text, writing
+
+if TYPE_CHECKING:
+    from embryo.search.tracker import Progress
+
+_COLUMNS = "phase", "generation", "evaluations", "seconds", "stage", "score", "fitness"
+
+
+class History:
+    """Keeps the file in step with a search, which may go back a little when it is resumed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._header = path, ""
+        self._phases: list[list[str]] = [[], []]
+        self._pending: list[str] | None = None  # None: the file must be written anew
+        if path.exists():
+            self._header, *lines = _whole_lines(path)
+            for line in lines:
+                self._phases[line.startswith("1,")].append(line)
+
+    def add(self, progress: "Progress") -> None:
+        errors, lines = progress.best.errors.tolist(), self._phases[progress.phase]
+        self._header = self._header or ",".join(
+            [*_COLUMNS, *(f"error_{j}" for j in range(len(errors)))]
+        )
+        row = [
+            progress.phase, progress.generation, progress.evaluations, round(progress.seconds, 3),
+            progress.stage,
+            progress.score, progress.best.fitness, *errors,
+        ]  # fmt: skip
+        if len(lines) >= progress.generation or any(self._phases[progress.phase + 1 :]):
+            self._pending = None
+        lines[progress.generation - 1 :] = [",".join(map(str, row))]
+        if self._pending is not None:
+            self._pending.append(lines[-1])
+
+    def save(self) -> None:
+        if self._pending is None:
+            lines = [self._header or ",".join(_COLUMNS), *self._phases[0], *self._phases[1]]
+            write_text(self._path, "".join(f"{line}\n" for line in lines))
+        else:
+            with writing(self._path), self._path.open("a") as file:
+                file.writelines(f"{line}\n" for line in self._pending)
+        self._pending = []
+
+
+def read_curve(path: Path) -> np.ndarray:
+    """Rows of (phase, evaluations over all phases, the generation's score, the best fitness)."""
+    rows = csv.reader(_whole_lines(path)[1:])
+    try:
+        curve = np.array([(row[0], row[2], row[5], row[6]) for row in rows], float).reshape(-1, 4)
+    except (IndexError, ValueError, csv.Error):
+        raise InputError("the file is damaged", path) from None
+    later = curve[:, 0] > 0
+    curve[later, 1] += curve[~later, 1].max(initial=0)
+    return curve
+
+
+def _whole_lines(path: Path) -> list[str]:
+    """A run that was killed may have left half of one."""
+    return read_text(path, limit_mb=1024).replace("\r", "").split("\n")[:-1] or [""]

@@ -1,0 +1,38 @@
+"""One run of a study, wherever it is done."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from embryo.errors import InputError
+from embryo.runs.experiment import Experiment
+from embryo.runs.launch import new_run
+from embryo.runs.record import Record, Summary
+
+
+class Job(NamedTuple):
+    folder: Path
+    experiment: Experiment
+    keep_generations: bool
+
+
+class Ending(NamedTuple):
+    folder: Path
+    summary: Summary | None = None
+    failure: str | None = None
+
+
+def perform(job: Job, threads: int, unwanted: Callable[[], bool]) -> Ending:
+    """Start or resume the run. It stops early, and saves itself, once it is `unwanted`."""
+    try:
+        run = new_run(job.experiment, threads)
+        run.open(job.folder, job.keep_generations, resume=True)
+        run.search(lambda _: run.tracker.interrupt() if unwanted() else None)
+        return Ending(job.folder, Record(job.folder).summary)
+    except Exception as error:
+        return failed(job, error)
+
+
+def failed(job: Job, error: BaseException) -> Ending:
+    cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return Ending(job.folder, failure=cause)

@@ -1,0 +1,82 @@
+"""From an experiment to a run in its folder, new or resumed."""
+
+from collections.abc import Iterator
+from dataclasses import replace as with_fields
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from embryo.errors import InputError, brief
+from embryo.runs.experiment import Experiment
+from embryo.runs.record import Record
+from embryo.runs.run import Run
+from embryo.settings import BUDGETS
+
+_MAY_CHANGE = *BUDGETS, "genes"
+
+
+def new_run(experiment: Experiment, threads: int | None = None, **plugins: Any) -> Run:
+    """Each model is imported only if it is used."""
+    if experiment.settings.name == "cellular":
+        from embryo.runs.cellular_run import CellularRun
+
+        return CellularRun(experiment, threads, **plugins)
+    from embryo.runs.epigenetic_run import EpigeneticRun
+
+    for name in (name for name, plugin in plugins.items() if plugin):
+        raise InputError(f"a custom {name} is for model: cellular")
+    return EpigeneticRun(experiment, threads)
+
+
+def resumed(
+    experiment: Experiment, output: Path | None, **plugins: Any
+) -> tuple[Experiment, Path | None]:
+    """The experiment with the seed and the budgets of the run to resume, and that run's folder.
+
+    Where no run has begun, they are as they were.
+    """
+    run = new_run(experiment, 1, **plugins)
+    record = Record(output) if output else _find(run)
+    if not record or not record.exists:
+        return experiment, output
+    if changes := list(_changes(run, record)):
+        raise InputError(f"cannot resume: {'; '.join(changes)}", record.path)
+    settings, saved = experiment.settings, record.settings
+    kept = {key: saved.get(key) for key in _MAY_CHANGE if key not in settings.given}
+    breeding = replace(settings.breeding, genes=kept.pop("genes", settings.breeding.genes))
+    settings = replace(settings, plan=replace(settings.plan, **kept), breeding=breeding)
+    if "model_seed" in saved and "model_seed" not in settings.given:
+        model, given = replace(settings.model, model_seed=saved["model_seed"]), settings.given
+        settings = replace(settings, model=model, given=given | {"model_seed"})
+    return with_fields(experiment, settings=settings).with_seed(saved["seed"]), record.path
+
+
+def _find(run: Run) -> Record | None:
+    """The one run at home with these settings; else the latest with this seed, to say why not."""
+    seed, records = run.settings.plan.seed if "seed" in run.settings.given else None, []
+    for path in sorted(run.home.glob("*/")):
+        try:
+            if (record := Record(path)).inputs and seed in (None, record.settings["seed"]):
+                records.append(record)
+        except InputError:
+            continue
+    matches = [record for record in records if not any(_changes(run, record))]
+    if len(matches) > 1:
+        names = ", ".join(f"{match.path} (seed {match.settings['seed']})" for match in matches)
+        raise InputError(f"{len(matches)} runs have these settings; choose one with -o: {names}")
+    return (matches or records)[-1] if records else None
+
+
+def _changes(run: Run, record: Record) -> Iterator[str]:
+    now, saved, given = run.settings.resolved(), record.settings, run.settings.given
+    free = {*_MAY_CHANGE, *({"seed", "model_seed"} - given)}
+    for key in (key for key in now | saved if key not in free and now.get(key) != saved.get(key)):
+        was, has = (brief(each[key]) if key in each else "not set" for each in (saved, now))
+        yield f"{key} was {was}, and is now {has}"
+    inputs = run.experiment.inputs.describe()
+    if len(inputs) != len(record.inputs):
+        yield f"there were {len(record.inputs)} targets, and are now {len(inputs)}"
+    for new, old in zip(inputs, record.inputs, strict=False):
+        if new["sha256"] != old.sha256:
+            yield f"{new['name']} differs from the {old.name} that it had"

@@ -1,0 +1,95 @@
+"""The kinds of value that settings have, and how a user's text becomes one."""
+
+import functools
+import typing
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from embryo.errors import InputError, brief
+
+
+def whole(least: int, most: int) -> Meta:
+    return Meta(ge=least, le=most, description=f"a whole number from {least} to {most:,}")
+
+
+_POSITIVE = Meta(gt=0, le=1e300, description="a number above 0")
+_NOT_NEGATIVE = Meta(ge=0, le=1e300, description="a number from 0 up")
+Positive = Annotated[float, _POSITIVE]
+NotNegative = Annotated[float, _NOT_NEGATIVE]
+Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
+Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
+Seed = Annotated[int, whole(0, 2**32 - 1)]
+Threads = Annotated[int, whole(1, 1024)]
+Trials = Annotated[int, whole(1, 100_000)]
+Sigma = Annotated[float, Meta(ge=0, le=1e6, description="a number from 0 to 1e6")]
+Neurons = Annotated[int, whole(1, 512)]
+Population = Annotated[int, whole(2, 10_000)]
+
+
+class Entry(NamedTuple):
+    """A setting as the user gave it, and where."""
+
+    value: Any
+    where: str = ""
+
+
+Entries = dict[str, Entry]
+Group = TypeVar("Group", bound=Struct)
+
+
+def parse(group: type[Group], entries: Mapping[str, Entry]) -> Group:
+    """Check and convert those of the entries that belong to the group."""
+    kinds = _kinds(group)
+    return group(**{key: convert(key, entries[key], kinds[key]) for key in kinds if key in entries})
+
+
+def convert(key: str, entry: Entry, kind: Any) -> Any:
+    """The entry's value, which may be text, as the type `kind`."""
+    if entry.value is None and type(None) not in typing.get_args(kind):
+        raise InputError(f"{key} has no value", entry.where)
+    value = entry.value.tolist() if hasattr(entry.value, "tolist") else entry.value
+    if kind is bool and isinstance(value, str):
+        value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+    for reading in _readings(value):
+        try:
+            return msgspec.convert(reading, kind, strict=False)
+        except msgspec.ValidationError:
+            continue
+    raise InputError(f"{key} must be {_describe(kind)}, not {brief(entry.value)}", entry.where)
+
+
+def _readings(value: Any) -> tuple[Any, Any]:
+    """The value itself, and as a list of one."""
+    plain = [_plain(item) for item in value] if isinstance(value, list | tuple) else _plain(value)
+    return plain, [plain]
+
+
+def _plain(value: Any) -> Any:
+    """Text as the number that it spells (`.5`, `+8`, `1e5`), or else in lower case."""
+    if isinstance(value, str):
+        for number in int, float:
+            try:
+                return number(value)
+            except ValueError:
+                continue
+        return value.lower()
+    return value
+
+
+@functools.cache
+def _kinds(group: type[Struct]) -> dict[str, Any]:
+    return {field.name: field.type for field in msgspec.structs.fields(group)}
+
+
+def _describe(kind: Any) -> str:
+    parts = [part for part in typing.get_args(kind) if part is not type(None)]
+    if typing.get_origin(kind) is Annotated:
+        return str(parts[1].description)
+    if typing.get_origin(kind) is Literal:
+        return " or ".join(str(part) for part in parts)
+    if parts:
+        return ", or ".join(_describe(part) for part in parts)
+    return {bool: "true or false", int: "a whole number"}[kind]

@@ -1,0 +1,33 @@
+"""An embryo's cells as SVG or PDF, by pycairo."""
+
+from pathlib import Path
+
+import numpy as np
+
+from embryo.cellular.tiling import Tiling
+from embryo.errors import needing
+from embryo.view.drawing import OUTLINE, Panel
+
+
+def write_vector(panel: Panel, tiling: Tiling, scale: int, path: Path) -> None:
+    with needing("cairo", f"a {path.suffix}"):
+        import cairo
+
+    pdf, size = path.suffix.lower() == ".pdf", (scale * tiling.width, scale * tiling.height)
+    with (
+        path.open("wb") as file,
+        (cairo.PDFSurface if pdf else cairo.SVGSurface)(file, *size) as page,
+    ):
+        if isinstance(page, cairo.PDFSurface):  # so that the same export gives the same bytes
+            page.set_metadata(cairo.PDFMetadata.CREATE_DATE, "2000-01-01T00:00:00Z")
+        pen, tiles = cairo.Context(page), tiling.tiles.tolist()
+        pen.scale(scale, scale)
+        for x, y, width, height in tiles:
+            pen.set_source_rgb(*np.resize(panel.picture[y, x], 3))
+            pen.rectangle(x, y, width + 0.1, height + 0.1)  # the overlap hides viewers' seams
+            pen.fill()
+        for tile in tiles if panel.tiling else ():
+            pen.rectangle(*tile)
+        pen.set_source_rgb(*np.divide(OUTLINE, 255))
+        pen.set_line_width(0.1)
+        pen.stroke()
