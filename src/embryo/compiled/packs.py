@@ -4,8 +4,9 @@ Arithmetic on a pack is an LLVM vector instruction, which LLVM maps to whatever 
 has. A pack fills several registers, so the CPU always has independent work in flight.
 """
 
+import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +18,11 @@ from numpy.typing import DTypeLike
 
 from embryo.compiled.compiler import CPU_FEATURES
 
-PACK_BYTES = 256 if "+avx512f" in CPU_FEATURES else 64
+# Four neurons' sums, an input and a weight must fit in the registers: 32 with AVX-512, else 16.
+ROOMY = "+avx512f" in CPU_FEATURES
+_REGISTERS, _REGISTER_BYTES = (4, 64) if ROOMY else (3, 32)
+PACK_BYTES = _REGISTERS * _REGISTER_BYTES
+ROW = 64  # lanes in what `load_row` gives, on any CPU
 _FAST_MATH = ("contract",)  # fuse multiply and add; reorder nothing
 
 Pack: TypeAlias = Any
@@ -50,38 +55,53 @@ def packed(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
 
 def new_tallies(count: int, dtype: DTypeLike) -> np.ndarray:
     """Rows for `tally` to add to."""
-    return aligned_zeros(count, 1, dtype).reshape(4 * count, -1)[:count]
+    return aligned_zeros(count, 1, dtype).reshape(_REGISTERS * count, -1)[:count]
 
 
 class PackType(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
-        self.dtype, self.lanes = dtype, PACK_BYTES * 8 // dtype.bitwidth
-        self.vector = ir.VectorType(
-            ir.FloatType() if dtype.bitwidth == 32 else ir.DoubleType(), self.lanes
-        )
-        super().__init__(f"pack({dtype})")
+    """An array of vectors, one for each register."""
+
+    def __init__(self, dtype: types.Float, lanes: int = 0) -> None:
+        self.dtype, self.width = dtype, _REGISTER_BYTES * 8 // dtype.bitwidth
+        self.lanes = lanes or _REGISTERS * self.width
+        number = ir.FloatType() if dtype.bitwidth == 32 else ir.DoubleType()
+        self.vector = ir.VectorType(number, self.width)
+        self.whole = ir.ArrayType(self.vector, self.lanes // self.width)
+        super().__init__(f"pack({dtype} x {self.lanes})")
 
 
 @register_model(PackType)
 class _PackModel(models.PrimitiveModel):
     def __init__(self, manager: Any, pack: PackType) -> None:
-        super().__init__(manager, pack, pack.vector)
+        super().__init__(manager, pack, pack.whole)
 
 
-def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
+def _shuffle(builder: Any, vector: Any, order: Sequence[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), list(order))
     return builder.shuffle_vector(vector, vector, mask)
 
 
 def _vectors(context: Any, builder: Any, pack: PackType, kinds: Any, values: Any) -> list[Any]:
-    """The values as vectors; a number goes into every lane, in the pack's precision."""
+    """For each register, the values' vectors. A number goes into every lane."""
 
-    def spread(kind: Any, value: Any) -> Any:
+    def split(kind: Any, value: Any) -> Any:
+        if kind == pack:
+            return cgutils.unpack_tuple(builder, value)
         number = context.cast(builder, value, kind, pack.dtype)
         first = builder.insert_element(pack.vector(None), number, ir.IntType(32)(0))
-        return _shuffle(builder, first, [0] * pack.lanes)
+        return [_shuffle(builder, first, [0] * pack.width)] * pack.whole.count
 
-    return [v if k == pack else spread(k, v) for k, v in zip(kinds, values, strict=True)]
+    return list(zip(*map(split, kinds, values), strict=True))
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """From what to do with one register of each argument, what to do with whole packs."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        registers = _vectors(context, builder, signature.return_type, signature.args, values)
+        return cgutils.pack_array(builder, [emit(builder, *vectors) for vectors in registers])
+
+    return lower
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
@@ -99,12 +119,8 @@ def _define(function: Any, emit: Callable[..., Any]) -> None:
     def _(context: Any) -> Any:
         return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, PackType)), None)
 
-    @lower_builtin(function, PackType, PackType)
-    @lower_builtin(function, PackType, types.Number)
-    @lower_builtin(function, types.Number, PackType)
-    def _(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pack = signature.return_type
-        return emit(builder, *_vectors(context, builder, pack, signature.args, values))
+    for kinds in (PackType, PackType), (PackType, types.Number), (types.Number, PackType):
+        lower_builtin(function, *kinds)(_lanewise(emit))
 
 
 for _functions, _emit in {
@@ -119,16 +135,24 @@ for _functions, _emit in {
         _define(_function, _emit)
 
 
-def _pointer(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    """Where `array[row, column]` lies. Nothing is checked or wrapped."""
+def _places(context: Any, builder: Any, kinds: Any, values: Any, vector: Any, count: int) -> Any:
+    """Pointers to so many vectors from `array[row, column]` on. Nothing is checked or wrapped."""
     array = context.make_array(kinds[0])(context, builder, values[0])
-    index = [context.cast(builder, values[i], kinds[i], types.intp) for i in (1, 2)]
-    return cgutils.get_item_pointer(context, builder, kinds[0], array, index)
+    index = [context.cast(builder, v, k, types.intp) for k, v in zip(kinds[1:], values[1:], strict=True)]
+    index.append(context.get_constant(types.intp, 0))
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index[:2])
+    first = builder.bitcast(pointer, vector.as_pointer())
+    return [builder.gep(first, [ir.IntType(64)(i)]) for i in range(count)]
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-    pointer = _pointer(context, builder, kinds, values)
-    return builder.bitcast(pointer, PackType(kinds[0].dtype).vector.as_pointer())
+def _loader(pack: PackType, of_bytes: bool = False) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        stored = ir.VectorType(ir.IntType(8), pack.width) if of_bytes else pack.vector
+        places = _places(context, builder, signature.args, values, stored, pack.whole.count)
+        loaded = (builder.load(place, align=1) for place in places)
+        return cgutils.pack_array(builder, [builder.uitofp(v, pack.vector) if of_bytes else v for v in loaded])
+
+    return emit
 
 
 @intrinsic
@@ -141,25 +165,15 @@ def lanes(typing: Any, array: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
     """The pack that starts at `array[row, column]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, values), align=4)
-
-    return PackType(array.dtype)(array, row, column), emit
+    pack = PackType(array.dtype)
+    return pack(array, row, column), _loader(pack)
 
 
 @intrinsic
-def load_bytes(typing: Any, array: Any, row: Any) -> Any:
-    """A row of bytes, as a pack of float32."""
-    pack = PackType(types.float32)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        zero = context.get_constant(types.intp, 0)
-        pointer = _pointer(context, builder, (array, row, types.intp), (*values, zero))
-        raw = builder.bitcast(pointer, ir.VectorType(ir.IntType(8), pack.lanes).as_pointer())
-        return builder.uitofp(builder.load(raw, align=1), pack.vector)
-
-    return pack(array, row), emit
+def load_row(typing: Any, array: Any, row: Any) -> Any:
+    """A row of `ROW` bytes or float32, as one pack of float32."""
+    pack = PackType(types.float32, ROW)
+    return pack(array, row), _loader(pack, array.dtype == types.uint8)
 
 
 @intrinsic
@@ -167,7 +181,9 @@ def store(typing: Any, array: Any, row: Any, column: Any, pack: Any) -> Any:
     """Write a pack from `array[row, column]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[3], _address(context, builder, signature.args, values), align=4)
+        places = _places(context, builder, signature.args[:3], values[:3], pack.vector, pack.whole.count)
+        for vector, place in zip(cgutils.unpack_tuple(builder, values[3]), places, strict=True):
+            builder.store(vector, place, align=4)
 
     return types.void(array, row, column, pack), emit
 
@@ -175,10 +191,11 @@ def store(typing: Any, array: Any, row: Any, column: Any, pack: Any) -> Any:
 @intrinsic
 def filled(typing: Any, like: Any, number: Any) -> Any:
     """A pack with `number` in every lane, in the precision of the array or pack `like`."""
-    pack = PackType(like.dtype)
+    pack = like if isinstance(like, PackType) else PackType(like.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _vectors(context, builder, pack, signature.args[1:], values[1:])[0]
+        registers = _vectors(context, builder, pack, signature.args[1:], values[1:])
+        return cgutils.pack_array(builder, [vector for (vector,) in registers])
 
     return pack(like, number), emit
 
@@ -186,11 +203,7 @@ def filled(typing: Any, like: Any, number: Any) -> Any:
 @intrinsic
 def unless_nan(typing: Any, first: Any, second: Any) -> Any:
     """`first`, with its NaN lanes taken from `second`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("ord", values[0], values[0]), *values)
-
-    return first(first, second), emit
+    return first(first, second), _lanewise(lambda ll, a, b: ll.select(ll.fcmp_ordered("ord", a, a), a, b))
 
 
 @intrinsic
@@ -198,29 +211,25 @@ def leading(typing: Any, pack: Any, count: Any) -> Any:
     """The pack's first `count` lanes, followed by zeros."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, limit = _vectors(context, builder, pack, signature.args, values)
-        wanted = builder.fcmp_ordered("<", pack.vector(list(map(float, range(pack.lanes)))), limit)
-        return builder.select(wanted, vector, pack.vector(None))
+        kept, places = [], np.arange(float(pack.lanes)).reshape(-1, pack.width).tolist()
+        for (vector, limit), own in zip(_vectors(context, builder, pack, signature.args, values), places, strict=True):
+            wanted = builder.fcmp_ordered("<", pack.vector(own), limit)
+            kept.append(builder.select(wanted, vector, pack.vector(None)))
+        return cgutils.pack_array(builder, kept)
 
     return pack(pack, count), emit
 
 
 @intrinsic
 def tally(typing: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
-    """Add the products of two packs' lanes to `sums[row]`, which is a quarter of a pack wide."""
+    """Add the products of two packs' lanes to `sums[row]`, which is one register wide."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        width, zero = a.lanes // 4, context.get_constant(types.intp, 0)
-        address = _address(context, builder, (sums, row, types.intp), (*values[:2], zero))
-        pointer = builder.bitcast(address, ir.VectorType(a.vector.element, width).as_pointer())
-        total = builder.load(pointer, align=4)
-        for start in range(0, a.lanes, width):
-            order = list(range(start, start + width))
-            product = builder.fmul(
-                *(_shuffle(builder, v, order) for v in values[2:]), flags=_FAST_MATH
-            )
-            total = builder.fadd(total, product, flags=_FAST_MATH)
-        builder.store(total, pointer, align=4)
+        (place,) = _places(context, builder, signature.args[:2], values[:2], a.vector, 1)
+        total = builder.load(place, align=4)
+        for pair in _vectors(context, builder, a, (a, b), values[2:]):
+            total = builder.fadd(total, builder.fmul(*pair, flags=_FAST_MATH), flags=_FAST_MATH)
+        builder.store(total, place, align=4)
 
     return types.void(sums, row, a, b), emit
 
@@ -231,10 +240,11 @@ def _reduction(combine: Callable[..., Any]) -> Any:
     @intrinsic
     def reduce(typing: Any, pack: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            vector = values[0]
+            vectors = cgutils.unpack_tuple(builder, values[0])
+            vector = functools.reduce(functools.partial(combine, builder), vectors)
             while half := vector.type.count // 2:
-                halves = (list(range(start, start + half)) for start in (0, half))
-                vector = combine(builder, *(_shuffle(builder, vector, order) for order in halves))
+                halves = (_shuffle(builder, vector, range(start, start + half)) for start in (0, half))
+                vector = combine(builder, *halves)
             return builder.extract_element(vector, ir.IntType(32)(0))
 
         return pack.dtype(pack), emit

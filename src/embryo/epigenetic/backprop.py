@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from embryo.epigenetic.kernels.classifier import HINGE
-from embryo.epigenetic.network import Images, Network
+from embryo.epigenetic.network import HINGE, Images, Network
 
 _BATCH, _RATE = 64, 2e-3
 

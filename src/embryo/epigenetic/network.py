@@ -8,7 +8,10 @@ import numpy as np
 
 from embryo.settings.epigenetic import Anatomy
 
-GAINS = 0.3, 0.1  # from a parameter to a weight, by layer
+import os
+O = eval("dict(%s)" % os.environ.get("O", ""))
+HINGE = O.get("h", 0.8)  # the margin beyond which an image costs nothing
+GAINS = O.get("g1", 0.3), O.get("g2", 0.1)  # from a parameter to a weight, by layer
 _BATCH = 2048  # images
 
 

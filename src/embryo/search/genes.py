@@ -86,7 +86,7 @@ class GeneByGene(Optimiser):
 
     def _values(self, uniform: np.ndarray) -> np.ndarray:
         lowest = self._landscape.lowest
-        return lowest + (1 - lowest) * uniform
+        return lowest + (1 - lowest) * ((uniform - 0.5) * O.get("v", 1) + 0.5)
 
     def _mutated(self, parents: np.ndarray, count: int) -> np.ndarray:
         """(parent, child, column): some of the numbers move, by steps of many sizes."""

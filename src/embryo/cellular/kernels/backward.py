@@ -67,7 +67,7 @@ def collect(tallies: np.ndarray, gradient: np.ndarray) -> None:
     """Add the tallies to the gradient, and clear them."""
     for weight in range(len(gradient)):
         subtotal = tallies.dtype.type(0)
-        for lane in range(lanes(tallies) // 4):
+        for lane in range(tallies.shape[1]):
             subtotal += tallies[weight, lane]
             tallies[weight, lane] = 0
         gradient[weight] += subtotal

@@ -8,7 +8,7 @@ import numpy as np
 from numba import uintp
 
 from embryo.compiled.compiler import inline, kernel
-from embryo.compiled.packs import Pack, filled, lanes, load, store
+from embryo.compiled.packs import ROOMY, Pack, filled, lanes, load, store
 from embryo.compiled.tanh import tanh
 
 Matrix = tuple[int, int, int, bool]
@@ -18,7 +18,7 @@ input to the next, and whether a bias precedes each neuron's weights."""
 
 @inline
 def _put(neurons: np.ndarray, row: int, drive: Pack, squash: bool) -> None:
-    store(neurons, row, 0, tanh(drive) if squash else drive)
+    store(neurons, row, 0, tanh(drive) if squash and ROOMY else drive)
 
 
 @inline
@@ -82,6 +82,9 @@ def multiply(
         else:
             _block(1, weights, part, neurons, inputs, row, squash)
         row += 4
+    if squash and not ROOMY:  # tanh needs registers of its own
+        for row in range(*outputs):
+            store(neurons, row, 0, tanh(load(neurons, row, 0)))
 
 
 @inline

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo.compiled.compiler import inline, kernel, part
-from embryo.compiled.packs import Pack, filled, lanes, load, load_bytes, store, total
+from embryo.compiled.packs import Pack, filled, ROW, load_row, store, total
 from embryo.compiled.tanh import tanh
 from embryo.epigenetic.kernels.events import NONE, Draft, Tissue, outcome, sketch
 
-HINGE = 0.8  # the margin beyond which an image costs nothing
 _HEAT = 128  # images between two chances to drop out of a race
 
 
@@ -30,7 +29,7 @@ class Cache(NamedTuple):
     mean: np.ndarray  # of each input
     gains: tuple[float, float]  # from a parameter to a weight, by layer
     relu: bool
-    hinge: bool
+    hinge: float  # the margin beyond which an image costs nothing; 0 for the published fitness
 
 
 class Change(NamedTuple):
@@ -94,14 +93,15 @@ def _activate(cache: Cache, drive: Pack) -> Pack:
 
 @inline
 def _loss(cache: Cache, labels: np.ndarray, scores: np.ndarray) -> Pack:
-    right, present, other = filled(scores, 0), filled(scores, 0), filled(scores, -1)
+    right = present = filled(load_row(scores, 0), 0)
+    other = right - 1
     for k in range(len(scores)):
-        label, score = load(labels, k, 0), load(scores, k, 0)
+        label, score = load_row(labels, k), load_row(scores, k)
         right, present = right + label * score, present + label
         other = max(other, score - 4 * label)
     margin = right - other
     if cache.hinge:
-        shortfall = max(HINGE - margin, 0)
+        shortfall = max(cache.hinge - margin, 0)
         return present * shortfall * shortfall
     return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * 1e30, -1), 1))
 
@@ -115,19 +115,19 @@ def _assess(
     inputs, width, hidden = len(cache.mean), len(change.extras), len(change.rises)
     first = entry = 0
     for k in range(len(change.scores)):
-        last, score = first, load(cache.scores[pack], k, 0)
+        last, score = first, load_row(cache.scores[pack], k)
         while last < count and change.units[last, 0] < (k + 1) * hidden:
             last += 1
         if last > first:
             for output in range(width):
-                store(change.extras, output, 0, load(outputs, k * width + output, 0))
+                store(change.extras, output, 0, load_row(outputs, k * width + output))
             for i in range(first, last):
                 unit, end = change.units[i, 0], change.units[i, 1]
-                before = load(drives, unit, 0)
+                before = load_row(drives, unit)
                 drive, rewired = before + change.offsets[i], False
                 for j in range(entry, end):
                     if change.columns[j] < inputs:
-                        drive += change.amounts[j] * load_bytes(pixels, change.columns[j])
+                        drive += change.amounts[j] * load_row(pixels, change.columns[j])
                     else:
                         rewired = True
                 activity = _activate(cache, drive)
@@ -135,17 +135,17 @@ def _assess(
                 for j in range(entry, end if rewired else entry):
                     output = change.columns[j] - inputs
                     if output >= 0:
-                        extra = load(change.extras, output, 0) + change.amounts[j] * activity
+                        extra = load_row(change.extras, output) + change.amounts[j] * activity
                         store(change.extras, output, 0, extra)
                 if keep:
                     store(drives, unit, 0, drive)
                 entry = end
             score = filled(score, 0)
             for output in range(width):
-                drive = load(change.extras, output, 0)
+                drive = load_row(change.extras, output)
                 for i in range(first, last):
                     weight = cache.weights[np.uintp(change.units[i, 0]), output]
-                    drive += weight * load(change.rises, i - first, 0)
+                    drive += weight * load_row(change.rises, i - first)
                 score += tanh(drive) * (1 / width)
                 if keep:
                     store(outputs, k * width + output, 0, drive)
@@ -175,19 +175,19 @@ def race(
     One that trails by `caution` paired standard errors drops out. Without caution, none does or
     wins.
     """
-    heat = max(_HEAT // lanes(trial), 1)
+    heat = _HEAT // ROW
     for number in range(len(candidates)):
         count = _collect(candidates[number], tissue, draft, cache, change)
         lead = squares = 0.0
         for done in range(len(packs) if count or not caution else 0):
             _assess(cache, change, count, packs[done], False, trial)
-            ahead = load(champion, packs[done], 0) - load(trial, packs[done], 0)
+            ahead = load_row(champion, packs[done]) - load_row(trial, packs[done])
             lead, squares = lead + total(ahead), squares + total(ahead * ahead)
             if caution and (done + 1) % heat == 0 and lead <= -caution * np.sqrt(squares):
                 break
         leads[number] = lead
         for pack in packs[: len(packs) if caution and lead > 0 else 0]:
-            store(champion, pack, 0, load(trial, pack, 0))
+            store(champion, pack, 0, load_row(trial, pack))
 
 
 @kernel

@@ -4,11 +4,11 @@ import os
 
 import numpy as np
 
-from embryo.compiled.packs import aligned_zeros, lanes_of
+from embryo.compiled.packs import ROW, aligned_zeros
 from embryo.epigenetic.kernels.classifier import Cache, Change, absorb, race
 from embryo.epigenetic.kernels.events import NONE
 from embryo.epigenetic.landscapes.base import Habits, Landscape
-from embryo.epigenetic.network import GAINS, Images
+from embryo.epigenetic.network import GAINS, HINGE, Images
 from embryo.settings.epigenetic import MAX_GENES, Anatomy
 from embryo.workers import Workers
 
@@ -33,7 +33,7 @@ class Classifier(Landscape):
             pixels, labels,
             self._zeros(classes * hidden), self._zeros(classes * outputs), self._zeros(classes),
             self._zeros(1)[:, 0], network.w2.swapaxes(1, 2).reshape(-1, outputs).astype("f4"),
-            255 * network.input_mean, (gains[0], gains[1]), anatomy.activation == "relu", hinge,
+            255 * network.input_mean, (gains[0], gains[1]), anatomy.activation == "relu", HINGE * hinge,
         )  # fmt: skip
         self._changes = [self._new_change(classes, hidden, outputs) for _ in range(workers.count)]
         self._trials = [self._zeros(1)[:, 0] for _ in range(workers.count)]
@@ -52,7 +52,7 @@ class Classifier(Landscape):
         )
 
     def begin_contest(self, rng: np.random.Generator) -> None:
-        self._course = rng.permutation(self._packs)[: _COURSE // lanes_of("f4")]
+        self._course = rng.permutation(self._packs)[: _COURSE // ROW]
         self._leads = np.zeros(len(self._champions))
         for champion in self._champions:
             champion[:] = self._cache.losses
@@ -86,7 +86,7 @@ class Classifier(Landscape):
         absorb(events, self.body.tissue, self._drafts[0], self._cache, self._changes[0])
 
     def _zeros(self, rows: int) -> np.ndarray:
-        return aligned_zeros(len(self._packs) * rows, 1, "f4").reshape(len(self._packs), rows, -1)
+        return aligned_zeros(len(self._packs) * rows, ROW, "f4").reshape(len(self._packs), rows, -1)
 
     def _new_change(self, classes: int, hidden: int, outputs: int) -> Change:
         units, parameters = classes * hidden, len(self.body.parameters())
@@ -94,12 +94,11 @@ class Classifier(Landscape):
             np.zeros(parameters), np.zeros((2 * len(self._mapped), 2), np.int32),
             np.full(units, NONE, np.int32), np.zeros((units, 2), np.int32), np.zeros(units, "f4"),
             np.zeros(parameters, np.int32), np.zeros(parameters, "f4"),
-            *(aligned_zeros(rows, 1, "f4") for rows in (hidden, outputs, classes)),
+            *(aligned_zeros(rows, ROW, "f4") for rows in (hidden, outputs, classes)),
         )  # fmt: skip
 
 
 def _in_packs(rows: np.ndarray) -> np.ndarray:
     """(image, column) as (pack, column, image in pack), filled up with zeros."""
-    lanes = lanes_of("f4")
-    padded = np.pad(rows, [(0, -len(rows) % lanes), (0, 0)])
-    return np.ascontiguousarray(padded.reshape(-1, lanes, rows.shape[1]).swapaxes(1, 2))
+    padded = np.pad(rows, [(0, -len(rows) % ROW), (0, 0)])
+    return np.ascontiguousarray(padded.reshape(-1, ROW, rows.shape[1]).swapaxes(1, 2))
