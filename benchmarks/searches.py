@@ -10,21 +10,21 @@ run folder and the targets, and prints a verdict in JSON that replaces the run's
 import argparse
 import json
 import math
-import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-TARGETS = Path(__file__).parents[1] / "targets"
+from commands import TARGETS, optimize
+
 PUBLISHED = "--set states=1 --set chemicals=2 --set hidden=8"
 BANDS = ["two-bands-90", "two-bands-45", "two-bands-30"]
 FOUR = ["two-bands-90", "two-bands-30", "two-bands-45", "two-bands-inverted"]
 PAIRS = {f"90° and {other}": ["two-bands-90", f"two-bands-{other}"] for other in ("inverted", "45")}
 CMAES, GROWING, CUTTING = "--search cmaes", "--set stages=growing", "--set signal=cutting"
+CELLS, RECTANGLES = "--set grid=variable --time-limit 58", "--set merge=rectangles"
 
 
 def cases(extra):
@@ -44,6 +44,10 @@ def cases(extra):
     yield "111 weights: four flags, cutting", FOUR, f"{CUTTING} {PUBLISHED}", 120, 1 / 4
     yield "16 letters", [f"letter-{letter}" for letter in "ABCDEFGHIJKLMNOP"], "", 60, 1 / 8
     yield "swiss-cross-256", ["swiss-cross-256"], "", 30, 1 / 8
+    for name in "bands-33", "triangle-33", "swiss-cross", "chess-64":
+        yield f"cells: {name}", [name], CELLS, 60, 1 / 2
+        yield f"cells, 115 weights: {name}", [name], f"{CELLS} {PUBLISHED}", 60, 1 / 4
+        yield f"cells, rectangles: {name}", [name], f"{CELLS} {PUBLISHED} {RECTANGLES}", 60, 1 / 4
     for name in extra:
         yield name, [name], "", 60, 1 / 4
     for folder in "suite", "held-out":
@@ -53,22 +57,17 @@ def cases(extra):
 
 def run_once(paths, flags, seed, judge, patience):
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(sys.executable).with_name("embryo-optim")
-        command = [program, *paths, *flags.split(), "-s", str(seed), "-o", folder]
-        start = time.perf_counter()
-        # A run that overstays is stopped as Ctrl-C would, and does not count as solved in time.
-        process = subprocess.Popen(["timeout", str(patience), *command], stdout=subprocess.DEVNULL)
-        usage = os.wait4(process.pid, 0)[2]
-        seconds = time.perf_counter() - start
-        result = json.loads(Path(folder, "result.json").read_text())
+        result = optimize(folder, *paths, *flags.split(), "-s", seed, patience=patience)
         if judge:
-            own = [target["error"] for target in result["targets"]]
+            own, grid = [target["error"] for target in result["targets"]], result.get("structure")
             result |= json.loads(subprocess.check_output([sys.executable, judge, folder, *paths]))
+            if grid and any(abs(grid[key] - n) > 1e-9 for key, n in result["structure"].items()):
+                print(f"seed {seed}: {grid}, judged {result['structure']}", file=sys.stderr)
             for error, target in zip(own, result["targets"], strict=True):
                 target["repairs"] = target["repairs_of_5"] >= 4
                 if abs(error - target["error"]) > 1e-5:
                     print(f"seed {seed}: error {error}, judged {target['error']}", file=sys.stderr)
-    return result | {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024}
+    return result
 
 
 def row(name, runs, limit):
@@ -89,6 +88,9 @@ def row(name, runs, limit):
         f"{median(lambda run: run['weights']):.0f}",
         f"{max(run['megabytes'] for run in runs):.0f}",
     ]
+    if "structure" in runs[0]:
+        error, count = (median(lambda run, k=k: run["structure"][k]) for k in ("error", "cells"))
+        cells.append(f"structure error {error:.3g}, {count:.0f} cells")
     return f"| {' | '.join(cells)} |"
 
 
@@ -110,9 +112,10 @@ def main():
     print("| --- " * 9 + "|")
     for name, pictures, flags, limit, share in cases(args.also):
         if re.search(args.pattern, name):
+            judge = None if RECTANGLES in flags else args.judge
             paths = [find(picture) for picture in pictures]
             seeds = range(args.first_seed, args.first_seed + math.ceil(args.seeds * share))
-            runs = [run_once(paths, flags, seed, args.judge, limit + 2) for seed in seeds]
+            runs = [run_once(paths, flags, seed, judge, limit + 2) for seed in seeds]
             print(row(name, runs, limit), flush=True)
 
 

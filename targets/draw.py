@@ -10,11 +10,11 @@ WHITE, BLACK, YELLOW = (1, 1, 1), (0, 0, 0), (1, 0.8, 0.1)
 RED, BLUE = (0.8, 0.06, 0.18), (0, 0.13, 0.41)
 
 
-def draw(name, shade, width=32, height=32):
+def draw(name, shade, width=32, height=32, samples=SAMPLES):
     """`shade(x, y)` gives grey or RGB from 0 to 1, at pixel coordinates from the centre."""
-    y, x = (np.indices((height * SAMPLES, width * SAMPLES)) + 0.5) / SAMPLES
+    y, x = (np.indices((height * samples, width * samples)) + 0.5) / samples
     fine = np.asarray(shade(x - width / 2, y - height / 2), float)
-    pixels = fine.reshape(height, SAMPLES, width, SAMPLES, *fine.shape[2:]).mean((1, 3))
+    pixels = fine.reshape(height, samples, width, samples, *fine.shape[2:]).mean((1, 3))
     Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(Path(__file__).parent / name)
 
 
@@ -73,6 +73,28 @@ def house(x, y):
     return paint(WHITE, (walls, YELLOW), (roof, RED), (window, BLUE), (door, BLACK))
 
 
+def town(x, y):
+    """Flat colours with fine details: outlines, a fence, specks and small print."""
+    rng, image = np.random.default_rng(1), Image.new("RGB", x.shape[::-1], (135, 200, 235))
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((0, 700, 1000, 1000), (70, 160, 70))
+    pen.ellipse((760, 60, 920, 220), (255, 220, 40))
+    for left, top in zip(range(20, 1000, 140), rng.integers(250, 550, 7).tolist(), strict=True):
+        pen.rectangle((left, top, left + 115, 700), tuple(rng.integers(60, 230, 3)), "black", 2)
+        pen.polygon([left - 8, top, left + 57, top - 60, left + 123, top], "brown", "black")
+        for row in range(top + 20, 670, 40):
+            for column in range(left + 12, left + 100, 34):
+                pen.rectangle((column, row, column + 20, row + 24), "lightyellow", "black")
+    for post in range(0, 1000, 18):
+        pen.line((post, 760, post, 830), "white", 4)
+    pen.line((0, 790, 1000, 790), "white", 3)
+    for left, top in rng.integers([0, 850], 1000, (150, 2)).tolist():
+        pen.ellipse((left, top, left + 7, top + 7), tuple(rng.integers(0, 255, 3)))
+    pen.text((30, 30), "Grown from one cell", "black", ImageFont.load_default(48))
+    pen.text((30, 100), "by ellipses, one gene after another", "navy", ImageFont.load_default(16))
+    return np.asarray(image) / 255
+
+
 def colour_wheel(x, y):
     return (1 + np.cos(np.arctan2(y, x)[..., None] + [0, 2.1, 4.2])) / 2
 
@@ -90,8 +112,13 @@ if __name__ == "__main__":
     draw("swiss-cross.pgm", cross)
     draw("french-flag.png", tricolour, 36, 24)
     draw("swiss-cross-256.png", lambda x, y: cross(x / 8, y / 8), 256, 256)
+    draw("bands-33.pgm", lambda x, y: x < -1.5, 33, 33)
+    draw("triangle-33.pgm", lambda x, y: np.round(x) > np.round(y), 33, 33)
+    draw("chess-64.pgm", lambda x, y: (x // 16 + y // 16) % 2, 64, 64)
     for letter in "ABCDEFGHIJKLMNOP":
         draw(f"letters/letter-{letter}.png", text(letter, 30))
+
+    draw("large/town.png", town, 1000, 1000, samples=1)
 
     draw("suite/nordic.png", nordic, 44, 32)
     draw("suite/sun.png", lambda x, y: paint(WHITE, (np.hypot(x, y) < 9.6, RED)), 48, 32)

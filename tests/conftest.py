@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from pathlib import Path
 
 import hypothesis
@@ -18,6 +21,23 @@ BANDS = np.repeat([[0.0] * 6 + [1.0] * 6], 10, 0)
 NOISE = np.random.default_rng(0).integers(0, 256, (10, 12)).astype(np.uint8)  # too hard to grow
 
 
+OPTIM = [sys.executable, "-c", "import sys; from embryo.cli.optim import main; sys.exit(main())"]
+
+
+def start(*arguments, **options):
+    """embryo-optim, as a process."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([*OPTIM, *map(str, arguments)], text=True, **pipes | options)
+
+
+def result_in(folder):
+    return json.loads(Path(folder, "result.json").read_text())
+
+
+def genome_in(folder, name="best.params"):
+    return Path(folder, name).read_text().splitlines()[0]
+
+
 def save(path, picture):
     picture = picture if picture.dtype == np.uint8 else np.rint(255 * picture).astype(np.uint8)
     Image.fromarray(picture).save(path)
@@ -27,6 +47,10 @@ def save(path, picture):
 @pytest.fixture(autouse=True)
 def _work_in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in "DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER":
+        monkeypatch.delenv(name, raising=False)
+    if sys.platform != "linux":  # where there is always a screen
+        monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
 
 
 @pytest.fixture
@@ -50,7 +74,9 @@ def command(capsys):
     """Runs a command in this process, and gives its status, output and errors."""
 
     def run(name, *arguments):
-        status = {"init": init, "optim": optim, "report": report, "view": view}[name].main([str(word) for word in arguments])
+        status = {"init": init, "optim": optim, "report": report, "view": view}[name].main(
+            [str(word) for word in arguments]
+        )
         return status, *capsys.readouterr()
 
     return run

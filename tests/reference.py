@@ -41,13 +41,17 @@ def step(model, genome, values, target=0):
     if model.diffuse:
         chemicals = (sum(sides(chemicals, border)[2:]) + 2 * chemicals) / 4
         chemicals = (sum(sides(chemicals, border)[:2]) + 2 * chemicals) / 4
-    layer = [*states, *np.concatenate(sides(chemicals, border))]
+    return react(model, genome, states, np.concatenate(sides(chemicals, border)), chemicals, target)
+
+
+def react(model, genome, states, sensed, chemicals, target):
+    layer, outputs = [*states, *sensed], model.states + model.chemicals
     if model.signal == "input" and model.targets > 1:
         layer += [float(j == target) for j in range(model.targets)]
-    weights = iter(genome[model.channels * (1 + len(values)) :])
+    weights = iter(genome[(model.channels + (model.grid == "variable")) * (1 + outputs) :])
     for count in np.atleast_1d(model.hidden):
         layer = np.tanh(neurons(weights, count, layer))
-    drives = neurons(weights, len(values), layer)
+    drives = neurons(weights, outputs, layer)
     assert next(weights, None) is None
     drives[model.states :] += chemicals
     return np.tanh(drives)
@@ -68,3 +72,58 @@ def picture(model, genome, values):
 
 def colour_error(target, grown):
     return ((target - grown) ** 2).sum() / (np.maximum(target, 1 - target) ** 2).sum()
+
+
+def mesh_step(model, genome, cells, target=0):
+    """A step of a variable grid. `cells` maps (x, y, width, height) to that cell's values."""
+
+    def sensed(chemicals):
+        pixels = np.zeros((model.chemicals, model.height, model.width))
+        for (x, y, w, h), own in chemicals.items():
+            pixels[:, y : y + h, x : x + w] = own[:, None, None]
+        north, south, west, east = sides(pixels, ring(model, target))
+        return {
+            (x, y, w, h): [
+                north[:, y, x : x + w].mean(1), south[:, y + h - 1, x : x + w].mean(1),
+                west[:, y : y + h, x].mean(1), east[:, y : y + h, x + w - 1].mean(1),
+            ]
+            for x, y, w, h in chemicals
+        }  # fmt: skip
+
+    chemicals = {cell: values[model.states :] for cell, values in cells.items()}
+    for pair in (slice(2, 4), slice(2)) if model.diffuse else ():
+        chemicals = {c: (sum(s[pair]) + 2 * chemicals[c]) / 4 for c, s in sensed(chemicals).items()}
+    return {
+        cell: react(
+            model, genome, cells[cell][: model.states], np.hstack(around), chemicals[cell], target
+        )
+        for cell, around in sensed(chemicals).items()
+    }
+
+
+def restructure(model, genome, cells):
+    action = {
+        cell: (1 + np.tanh(neurons(iter(genome), 1, own)[0])) / 2 for cell, own in cells.items()
+    }
+    waiting, made = dict(cells), {}
+    shapes = [(2, 2)] + [(2, 1), (1, 2)] * (model.merge == "rectangles")
+    for x, y, w, h in (cell for cell in cells if cell in waiting):
+        for across, down in shapes:
+            block = [(x + i * w, y + j * h, w, h) for j in range(down) for i in range(across)]
+            if all(cell in waiting and action[cell] >= 2 / 3 for cell in block):
+                made[x, y, across * w, down * h] = np.mean([waiting.pop(c) for c in block], 0)
+                break
+        else:
+            values, halves = waiting.pop((x, y, w, h)), action[x, y, w, h] < 1 / 3
+            a, b = (max(w // 2, 1), max(h // 2, 1)) if halves else (w, h)
+            made |= {(x + i, y + j, a, b): values for j in range(0, h, b) for i in range(0, w, a)}
+    return dict(sorted(made.items(), key=lambda item: item[0][1::-1]))
+
+
+def structure_error(target, tiles):
+    def mixture(pixels):
+        return abs(pixels - np.median(pixels, (0, 1))).sum() / pixels.shape[2]
+
+    tones = np.atleast_3d(target - target.min()) / np.ptp(target)
+    mixed = sum(mixture(tones[y : y + h, x : x + w]) for x, y, w, h in tiles)
+    return (mixed + len(tiles) / tones.shape[1]) / (mixture(tones) + tones.shape[0])

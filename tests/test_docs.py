@@ -4,11 +4,9 @@ import re
 import shlex
 import shutil
 
-import msgspec
 from conftest import ROOT
 
-from embryo.settings import Plan
-from embryo.settings.cellular import Cmaes, Model
+from embryo.settings import KEYS
 
 
 def test_the_commands_of_the_readme(command):
@@ -30,5 +28,4 @@ def test_the_examples_of_the_library_page():
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text()
-    keys = [field.name for group in (Model, Plan, Cmaes) for field in msgspec.structs.fields(group)]
-    assert [key for key in keys if f"`{key}`" not in page] == []
+    assert [key for keys in KEYS.values() for key in keys if f"`{key}`" not in page] == []

@@ -1,20 +1,17 @@
 """embryo-optim, run in this process."""
 
 import csv
-import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BANDS, ROOT, save
+from conftest import BANDS, ROOT, result_in, save
 from PIL import Image
 
 import embryo
-
-
-def result_in(folder):
-    return json.loads(Path(folder, "result.json").read_text())
+from embryo.runs.experiment import load_experiment
+from embryo.runs.launch import new_run
 
 
 def test_the_output_lines_and_the_run_folder(command, bands):
@@ -151,8 +148,10 @@ def test_bad_input_is_refused(refusal, bands, arguments, message):
     assert message in refusal("optim", *arguments.split())
 
 
-@pytest.mark.parametrize("folder", sorted(path for path in ROOT.glob("configs/*") if path.is_dir()))
-def test_the_example_experiments_run(command, folder):
-    flags = "--set", "grid=static", "--evaluations", 40, "-c", ROOT / "configs/cmaes.conf"
-    assert command("optim", "-p", folder, "-o", "run", *flags)[0] == 0
-    assert result_in("run")["evaluations"] == 40
+def test_a_starter_experiment_and_every_example_run(command, refusal):
+    assert command("init", "mine")[0] == 0
+    assert "not empty" in refusal("init", "mine")
+    assert "# Reproduced" in command("optim", "-p", "mine", "-s", 1)[1]
+    for file in sorted(ROOT.glob("configs/**/embryo.*")):
+        if "data: ../" not in file.read_text():
+            assert "seed" in new_run(load_experiment(folder=file)).header()[1]

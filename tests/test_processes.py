@@ -9,17 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import start
 
 import embryo
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
-OPTIM = [sys.executable, "-c", "import sys; from embryo.cli.optim import main; sys.exit(main())"]
 ENDLESS = "--search", "cmaes", "--evaluations", "1e9"
-
-
-def start(*arguments, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*OPTIM, *arguments], text=True, **pipes | options)
 
 
 def wait_for_generation(process, number):

@@ -1,6 +1,9 @@
 """embryo-view's exports."""
 
+import io
 import shutil
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -70,8 +73,95 @@ def test_the_2010_command_line(command, bands):
     assert "error 0.25" in output
 
 
+def test_a_trajectory_holds_every_step_and_repeats(command, grown):
+    for name in "a.npz", "b.npz":
+        command("view", grown.folder, "--export", name, "--steps", 6, "--noise", 1, "--noise-at", 4)
+    found, model = np.load("a.npz"), grown.best.model
+    assert found["steps"].tolist() == [0, 1, 2, 3, 4, 4, 5, 6]
+    values = reference.develop(model, grown.genome, 4)
+    np.testing.assert_allclose(found["values"][4], values, atol=1e-10)
+    np.testing.assert_allclose(
+        found["pictures"][4], reference.picture(model, grown.genome, values), atol=1e-8
+    )
+    assert Path("a.npz").read_bytes() == Path("b.npz").read_bytes()
+
+
+def test_a_strip_shows_the_chosen_steps(command, grown):
+    command("view", grown.folder, "--export", "strip.png", "--strip", "30,2", "--scale", 8)
+    strip = pixels(Image.open("strip.png"))
+    for place, steps in enumerate([30, 2]):
+        command("view", grown.folder, "--export", "one.png", "--steps", steps, "--scale", 8)
+        assert np.array_equal(
+            strip[36:116, 12 + 108 * place :][:, :96], pixels(Image.open("one.png"))
+        )
+
+
+def test_an_mp4_has_every_frame(command, grown):
+    ffmpeg = pytest.importorskip("imageio_ffmpeg")
+    assert command("view", grown.folder, "--export", "x.mp4", "--scale", 5)[0] == 0
+    _, *frames = ffmpeg.read_frames("x.mp4")
+    last = np.frombuffer(frames[-1], np.uint8).reshape(50, 60, 3)[2::5, 2::5, 0]
+    assert len(frames) == grown.targets[0].steps + 1
+    assert abs(last / 255 - BANDS).max() < 0.15
+
+
+def test_vector_files_repeat(command, grown):
+    pytest.importorskip("cairo")
+    for name in "a.svg", "a.pdf", "b.pdf":
+        assert command("view", grown.folder, "--export", name)[0] == 0
+    assert Path("a.svg").read_text().count("<path") == BANDS.size
+    assert Path("a.pdf").read_bytes() == Path("b.pdf").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "extra"), [("cairo", "x.svg", "cairo"), ("imageio_ffmpeg", "x.mp4", "mp4")]
+)
+def test_a_missing_extra_gives_its_command(refusal, grown, monkeypatch, module, name, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert f'pip install ".[{extra}]"' in refusal("view", grown.folder, "--export", name)
+
+
+@pytest.mark.parametrize("name", ["x.gif", "x.npz"])
+def test_a_long_export_holds_few_frames(grown, name):
+    body = embryo.load(grown.folder, width=64, height=64)
+    body.step()
+    tracemalloc.start()
+    embryo.export(body, name, steps=300)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3e6
+
+
+def test_robustness_tells_a_healer_from_a_latch(command, grown):
+    status, output, _ = command(
+        "view", grown.folder, "--robustness", "--trials", 3, "--export", "r.png"
+    )
+    rows = [line.split("\t") for line in output.splitlines()[2:-1]]
+    assert (status, {row[2] for row in rows}, len(rows)) == (0, {"100%"}, 12)
+    assert Image.open("r.png").width > 500
+    genome = np.zeros(111)  # the state keeps its sign, and is the colour
+    genome[[1, 4, 5, 85]] = 3, 0.2, 3, 3
+    sweep = embryo.robustness(embryo.Embryo(8, 8, embryo.MLP().with_genome(genome)), 4)
+    assert [dose.share for dose in sweep.noise] == [1, 1, 1, 0, 0, 0]
+    assert [dose.share for dose in sweep.wipes] == [1] * 6
+
+
+def test_a_notebook_gets_pictures(grown):
+    shown = pixels(Image.open(io.BytesIO(grown.embryo()._repr_png_())))
+    assert np.array_equal(shown[::21, ::21] > 128, BANDS)
+    assert (
+        Image.open(io.BytesIO(grown._repr_png_())).size
+        == Image.open(grown.folder / "best.png").size
+    )
+
+
 @pytest.mark.parametrize(("arguments", "message"), [
-    ("run", "--export"),
+    ("run", "no display; write a file instead, with embryo-view RUN --export"),
+    ("run --steps 3", "--steps goes with --export"),
+    ("run --export x.gif --strip 1,2", "a strip is a .png"),
+    ("run --export x.png --strip 1,b", "a step of the strip must be"),
+    ("run --robustness --trials 0", "trials must be"),
+    ("run --robustness --export x.gif", "must end in .png, .svg or .pdf"),
     ("nowhere --export x.png", "nowhere: cannot read"),
     ("run --export x.doc", "must end in one of"),
     ("run --export missing/x.png", "cannot write"),

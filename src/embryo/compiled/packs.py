@@ -138,7 +138,9 @@ for _functions, _emit in {
 def _places(context: Any, builder: Any, kinds: Any, values: Any, vector: Any, count: int) -> Any:
     """Pointers to so many vectors from `array[row, column]` on. Nothing is checked or wrapped."""
     array = context.make_array(kinds[0])(context, builder, values[0])
-    index = [context.cast(builder, v, k, types.intp) for k, v in zip(kinds[1:], values[1:], strict=True)]
+    index = [
+        context.cast(builder, v, k, types.intp) for k, v in zip(kinds[1:], values[1:], strict=True)
+    ]
     index.append(context.get_constant(types.intp, 0))
     pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, index[:2])
     first = builder.bitcast(pointer, vector.as_pointer())
@@ -150,7 +152,9 @@ def _loader(pack: PackType, of_bytes: bool = False) -> Callable[..., Any]:
         stored = ir.VectorType(ir.IntType(8), pack.width) if of_bytes else pack.vector
         places = _places(context, builder, signature.args, values, stored, pack.whole.count)
         loaded = (builder.load(place, align=1) for place in places)
-        return cgutils.pack_array(builder, [builder.uitofp(v, pack.vector) if of_bytes else v for v in loaded])
+        return cgutils.pack_array(
+            builder, [builder.uitofp(v, pack.vector) if of_bytes else v for v in loaded]
+        )
 
     return emit
 
@@ -181,7 +185,9 @@ def store(typing: Any, array: Any, row: Any, column: Any, pack: Any) -> Any:
     """Write a pack from `array[row, column]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        places = _places(context, builder, signature.args[:3], values[:3], pack.vector, pack.whole.count)
+        places = _places(
+            context, builder, signature.args[:3], values[:3], pack.vector, pack.whole.count
+        )
         for vector, place in zip(cgutils.unpack_tuple(builder, values[3]), places, strict=True):
             builder.store(vector, place, align=4)
 
@@ -203,7 +209,9 @@ def filled(typing: Any, like: Any, number: Any) -> Any:
 @intrinsic
 def unless_nan(typing: Any, first: Any, second: Any) -> Any:
     """`first`, with its NaN lanes taken from `second`."""
-    return first(first, second), _lanewise(lambda ll, a, b: ll.select(ll.fcmp_ordered("ord", a, a), a, b))
+    return first(first, second), _lanewise(
+        lambda ll, a, b: ll.select(ll.fcmp_ordered("ord", a, a), a, b)
+    )
 
 
 @intrinsic
@@ -212,7 +220,9 @@ def leading(typing: Any, pack: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kept, places = [], np.arange(float(pack.lanes)).reshape(-1, pack.width).tolist()
-        for (vector, limit), own in zip(_vectors(context, builder, pack, signature.args, values), places, strict=True):
+        for (vector, limit), own in zip(
+            _vectors(context, builder, pack, signature.args, values), places, strict=True
+        ):
             wanted = builder.fcmp_ordered("<", pack.vector(own), limit)
             kept.append(builder.select(wanted, vector, pack.vector(None)))
         return cgutils.pack_array(builder, kept)
@@ -243,7 +253,9 @@ def _reduction(combine: Callable[..., Any]) -> Any:
             vectors = cgutils.unpack_tuple(builder, values[0])
             vector = functools.reduce(functools.partial(combine, builder), vectors)
             while half := vector.type.count // 2:
-                halves = (_shuffle(builder, vector, range(start, start + half)) for start in (0, half))
+                halves = (
+                    _shuffle(builder, vector, range(start, start + half)) for start in (0, half)
+                )
                 vector = combine(builder, *halves)
             return builder.extract_element(vector, ir.IntType(32)(0))
 

@@ -70,7 +70,7 @@ def _region(anatomy: Anatomy, rng: np.random.Generator) -> np.ndarray:
         order = rng.permutation(side * side).reshape(side, side)
         return np.where(order < used, order % count, NONE)
     if not anatomy.classes:
-        return as_patch(anatomy.shape)
+        return np.arange(count).reshape(anatomy.shape[0] if anatomy.shape[1:] else 1, -1)
     patch = as_patch(anatomy.shape, anatomy.outputs)
     firsts = np.arange(0, count, count // anatomy.hidden)[:, None, None]
     return _tiled(np.where(patch == NONE, NONE, patch + firsts))

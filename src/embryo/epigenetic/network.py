@@ -8,10 +8,8 @@ import numpy as np
 
 from embryo.settings.epigenetic import Anatomy
 
-import os
-O = eval("dict(%s)" % os.environ.get("O", ""))
-HINGE = O.get("h", 0.8)  # the margin beyond which an image costs nothing
-GAINS = O.get("g1", 0.3), O.get("g2", 0.1)  # from a parameter to a weight, by layer
+HINGE = 1.0  # the margin beyond which an image costs nothing
+GAINS = {"aligned": (0.15, 0.2), "random": (3.0, 0.15)}  # from a parameter to a weight, by layer
 _BATCH = 2048  # images
 
 
@@ -41,7 +39,8 @@ class Network(NamedTuple):
         assert anatomy.classes
         inputs = math.prod(anatomy.shape)
         units = parameters.reshape(len(anatomy.classes), anatomy.hidden, -1)
-        w1, w2 = GAINS[0] * units[..., :inputs], GAINS[1] * units[..., inputs:].swapaxes(1, 2)
+        first, second = GAINS[anatomy.mapping]
+        w1, w2 = first * units[..., :inputs], second * units[..., inputs:].swapaxes(1, 2)
         mean = np.resize(anatomy.input_mean, inputs) / 255
         return cls(w1, w2, mean, np.array(anatomy.classes), anatomy.activation)
 

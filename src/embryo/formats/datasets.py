@@ -4,6 +4,7 @@ import gzip
 import io
 import math
 import os
+import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -41,6 +42,8 @@ def as_dataset(arrays: list[np.ndarray], names: list[Path] | list[str]) -> Datas
         shapes = f"{x_test.shape[1:]}, but those for training {x_train.shape[1:]}"
         raise InputError(f"the images have the shape {shapes}", names[2])
     scale = 255 if x_train.max() <= 1 else 1
+    if x_test.dtype.kind == "f" and 0 < x_test.max() <= 1 < x_train.max():
+        raise InputError("pixels must run to 255, as those for training do", names[2])
     return Dataset(
         Images(_bytes(x_train, scale, names[0]), _labels(y_train, len(x_train), names[1])),
         Images(_bytes(x_test, scale, names[2]), _labels(y_test, len(x_test), names[3])),
@@ -80,7 +83,7 @@ def _find(folder: Path, split: str, content: str) -> Path:
         name.replace(".", "-").removesuffix("-gz"): file
         for file in sorted(folder.iterdir(), reverse=True)
         if (name := file.name.lower())[0] != "." and file.is_file()
-        if content in name and "idx" in name and any(word in name for word in splits)
+        if re.search(rf"({'|'.join(splits)}).{content}.idx\d(.ubyte)?(.gz)?$", name)
     }
     if len(found) != 1:
         example = f"{splits[0]}-{content}-idx{3 if content == 'images' else 1}-ubyte"

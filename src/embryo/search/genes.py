@@ -1,7 +1,5 @@
 """`search: genes`: evolve one gene at a time, and freeze it as a stage of its own."""
 
-import os
-
 import numpy as np
 
 from embryo.epigenetic.body import CENTRE
@@ -11,9 +9,7 @@ from embryo.search.optimiser import Generation, Optimiser
 from embryo.search.tracker import Finished, Tracker
 from embryo.settings.epigenetic import Breeding
 
-O = eval("dict(%s)" % os.environ.get("O", ""))
 _AXES = slice(LONG, SHORT + 1)
-_EXPLORING = O.get("x", 0.35)  # the share of a climb that goes to random candidates
 _PATIENCE = 200  # generations without a gene
 
 
@@ -59,7 +55,7 @@ class GeneByGene(Optimiser):
         best, gains, done = self._random(chains), np.zeros(chains), 0
         while count := min(self._habits.batch, effort - done):
             candidates = self._mutated(best, count)
-            lost = (gains <= 0) | (done < _EXPLORING * effort)
+            lost = (gains <= 0) | (done < self._habits.exploring * effort)
             if lost.any():
                 candidates[lost] = self._random(lost.sum() * count).reshape(
                     -1, *candidates.shape[1:]
@@ -76,25 +72,21 @@ class GeneByGene(Optimiser):
         events[:, KIND] = np.searchsorted(np.cumsum(self._habits.kinds)[:-1], events[:, KIND])
         events[:, CENTRE] += landscape.centres(count, rng) - 0.5
         least, most = np.log(self._sizes)
-        size = least + (most - least) * events[:, [LONG]] ** O.get("pw", 1)
+        size = least + (most - least) * events[:, [LONG]] ** self._habits.modesty
         events[:, _AXES] = np.exp(size + rng.normal(0, self._habits.elongation, (count, 2)))
         events[:, ANGLE] *= np.pi
         reach = np.array([tissue.region_width, tissue.region_height])
         events[:, TO_X : TO_Y + 1] = np.rint((events[:, TO_X : TO_Y + 1] - 0.5) * reach)
-        events[:, VALUE:] = self._values(events[:, VALUE:])
+        events[:, VALUE:] = np.interp(
+            self._habits.boldness * (2 * events[:, VALUE:] - 1), (-1, 1), (landscape.lowest, 1)
+        )
         return self._bounded(events)
-
-    def _values(self, uniform: np.ndarray) -> np.ndarray:
-        lowest = self._landscape.lowest
-        return lowest + (1 - lowest) * ((uniform - 0.5) * O.get("v", 1) + 0.5)
 
     def _mutated(self, parents: np.ndarray, count: int) -> np.ndarray:
         """(parent, child, column): some of the numbers move, by steps of many sizes."""
         rng, events = self._rng, parents[:, None].repeat(count, 1)
-        steps = rng.standard_normal(events.shape, np.float32) * (
-            rng.random(events.shape) < O.get("m", 0.5)
-        )
-        steps *= 0.5 * O.get("r", 0.1) ** rng.random((*events.shape[:2], 1))
+        steps = rng.standard_normal(events.shape, np.float32) * (rng.random(events.shape) < 0.5)
+        steps *= 0.5 * 0.1 ** rng.random((*events.shape[:2], 1))
         axes = events[..., _AXES]
         along, across = np.moveaxis(steps[..., CENTRE] * axes, -1, 0)
         turn = np.exp(1j * parents[:, None, ANGLE]) * (along + 1j * across)

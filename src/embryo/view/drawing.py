@@ -92,7 +92,7 @@ def sheet(panels: Sequence[Panel], columns: int, scale: int | None = None) -> Im
     """The panels in rows, each under its title, and as large as the first."""
     first = panels[0]
     zoom = scale or min(usual_scale(first), _LARGEST_SIDE / max(first.size))
-    box = max(round(zoom * first.size[0]), 1), max(round(zoom * first.size[1]), 1)
+    box = max(round(zoom * first.size[0]), 1), max(round(zoom * first.size[1]), _GAP)
     width = max(box[0], *(round(font(14).getlength(panel.title)) for panel in panels)) + _GAP
     height, rows = box[1] + _CAPTION + _GAP, -(-len(panels) // columns)
     page = Image.new("RGB", (_GAP + width * columns, _GAP + height * rows), PAPER)
@@ -107,7 +107,7 @@ def fitted(panel: Panel, width: int, height: int) -> tuple[int, int]:
     """The largest size within these, with whole screen pixels to a cell where cells are large."""
     zoom = min(width / panel.size[0], height / panel.size[1])
     zoom = int(zoom) if zoom > 5 and not panel.chart else zoom
-    return max(round(zoom * panel.size[0]), 1), max(round(zoom * panel.size[1]), 1)
+    return max(round(zoom * panel.size[0]), 1), max(round(zoom * panel.size[1]), min(height, _GAP))
 
 
 @functools.cache

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from embryo.compiled.compiler import inline, kernel, part
-from embryo.compiled.packs import Pack, filled, ROW, load_row, store, total
+from embryo.compiled.packs import ROW, Pack, filled, load_row, store, total
 from embryo.compiled.tanh import tanh
 from embryo.epigenetic.kernels.events import NONE, Draft, Tissue, outcome, sketch
 
+_TIE = 1e-5  # a smaller margin may be rounding, which a search must not profit from
 _HEAT = 128  # images between two chances to drop out of a race
 
 
@@ -103,7 +104,7 @@ def _loss(cache: Cache, labels: np.ndarray, scores: np.ndarray) -> Pack:
     if cache.hinge:
         shortfall = max(cache.hinge - margin, 0)
         return present * shortfall * shortfall
-    return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * 1e30, -1), 1))
+    return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * (1 / _TIE), -1), 1))
 
 
 @part

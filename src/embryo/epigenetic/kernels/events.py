@@ -112,11 +112,6 @@ def sketch(tissue: Tissue, events: np.ndarray, draft: Draft) -> int:
     return count
 
 
-@kernel
-def draw_up(events: np.ndarray, tissue: Tissue, draft: Draft) -> int:
-    return sketch(tissue, events, draft)
-
-
 @inline
 def outcome(tissue: Tissue, events: np.ndarray, draft: Draft, place: int, channel: int) -> float:
     """The value that a drafted site would have."""
@@ -124,3 +119,16 @@ def outcome(tissue: Tissue, events: np.ndarray, draft: Draft, place: int, channe
     if source == UNCHANGED:
         return tissue.values[draft.sites[place], channel]
     return 0.0 if events[source, KIND] == APOPTOSIS else events[source, VALUE + channel]
+
+
+@kernel
+def shift(
+    events: np.ndarray, tissue: Tissue, draft: Draft, vector: np.ndarray, scale: float
+) -> None:
+    """Move a body's parameters to where the events would take them."""
+    for place in range(sketch(tissue, events, draft)):
+        site = draft.sites[place]
+        if tissue.parameters[site] != NONE:
+            vector[tissue.parameters[site]] -= scale * tissue.values[site, 0]
+        if draft.parameters[place] != NONE:
+            vector[draft.parameters[place]] += scale * outcome(tissue, events, draft, place, 0)

@@ -21,8 +21,11 @@ class Habits(NamedTuple):
     chains: int  # independent climbs in a generation
     keep: int  # how many of their winners may become genes
     batch: int  # candidates that a chain draws at a time
+    exploring: float  # the share of a climb that goes to random candidates
     sizes: tuple[float, float]  # the least and the most semi-axis
+    modesty: float  # 1 spreads sizes evenly over their logarithm; more favours small ones
     elongation: float  # the spread of the logarithm of a semi-axis about an event's size
+    boldness: float  # above 1, many random values lie at the ends of their range
     kinds: tuple[float, float, float]  # the shares of proliferation, apoptosis and swap
 
 

@@ -1,7 +1,5 @@
 """A classifier's loss on its training images."""
 
-import os
-
 import numpy as np
 
 from embryo.compiled.packs import ROW, aligned_zeros
@@ -12,9 +10,8 @@ from embryo.epigenetic.network import GAINS, HINGE, Images
 from embryo.settings.epigenetic import MAX_GENES, Anatomy
 from embryo.workers import Workers
 
-O = eval("dict(%s)" % os.environ.get("O", ""))
-_CAUTION = O.get("z", 0.5)  # paired standard errors by which a candidate may trail in a race
-_COURSE = O.get("course", 8192)  # images in a race, at most
+_CAUTION = 0.3  # paired standard errors by which a candidate may trail in a race
+_COURSE = 8192  # images in a race, at most
 
 
 class Classifier(Landscape):
@@ -28,21 +25,27 @@ class Classifier(Landscape):
         order = np.random.default_rng(0).permutation(self._count)
         pixels = _in_packs(images.pixels.reshape(self._count, -1)[order])
         labels = _in_packs((images.labels[order, None] == network.classes).astype("f4"))
-        self._packs, gains = np.arange(len(pixels)), [anatomy.scale * gain for gain in GAINS]
+        self._packs, gains = (
+            np.arange(len(pixels)),
+            [anatomy.scale * gain for gain in GAINS[anatomy.mapping]],
+        )
         self._cache = Cache(
             pixels, labels,
             self._zeros(classes * hidden), self._zeros(classes * outputs), self._zeros(classes),
             self._zeros(1)[:, 0], network.w2.swapaxes(1, 2).reshape(-1, outputs).astype("f4"),
-            255 * network.input_mean, (gains[0], gains[1]), anatomy.activation == "relu", HINGE * hinge,
+            255 * network.input_mean, (gains[0], gains[1]),
+            anatomy.activation == "relu", HINGE * hinge,
         )  # fmt: skip
         self._changes = [self._new_change(classes, hidden, outputs) for _ in range(workers.count)]
         self._trials = [self._zeros(1)[:, 0] for _ in range(workers.count)]
         self._expect(self.body.events)
         self.score = float(self._cache.losses.sum(dtype=float)) / self._count
+        frugal = self._count <= _COURSE  # few images get few genes, so each must count
         self.habits = Habits(
             genes=int(np.clip(self._count // 4, 1000, MAX_GENES)),
-            candidates=O.get("c", 512), chains=O.get("k", 4), keep=O.get("keep", 1), batch=O.get("b", 32),
-            sizes=O.get("sz", (1.5, 14)), elongation=O.get("e", 0.4), kinds=O.get("kinds", (0.94, 0.01, 0.05)),
+            candidates=512 if frugal else 128, chains=4, keep=1 if frugal else 4, batch=32,
+            exploring=0.6, sizes=(1.5, 10), modesty=1, elongation=0.5, boldness=2.5,
+            kinds=(0.94, 0.01, 0.05),
         )  # fmt: skip
         self._champions = [self._zeros(1)[:, 0] for _ in range(self.habits.chains)]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from embryo.epigenetic.kernels.events import KIND, PROLIFERATION, UNCHANGED, VALUE, draw_up
+from embryo.epigenetic.kernels.events import shift
 from embryo.epigenetic.landscapes.base import Habits, Landscape
 from embryo.errors import InputError
 from embryo.settings.epigenetic import Anatomy
@@ -26,8 +26,9 @@ class Minimum(Landscape):
                 f"the function must be finite at the vector of zeros, not {self.score}"
             )
         self.habits = Habits(
-            genes=10_000, candidates=48, chains=1, keep=1, batch=2,
-            sizes=(0.5, max(self.body.width, self.body.height, 4) / 2), elongation=0.4,
+            genes=10_000, candidates=64, chains=1, keep=1, batch=2, exploring=0.2,
+            sizes=(0.5, max(self.body.width, self.body.height, 4) / 2),
+            modesty=1, elongation=0.4, boldness=1,
             kinds=(1, 0, 0) if anatomy.mapping == "aligned" else (0.95, 0, 0.05),
         )  # fmt: skip
 
@@ -41,16 +42,9 @@ class Minimum(Landscape):
         self._vector = self._after(events)
 
     def _after(self, events: np.ndarray) -> np.ndarray:
-        tissue, draft = self.body.tissue, self._drafts[0]
-        count = draw_up(events, tissue, draft)
-        sites, sources, parameters = (array[:count] for array in draft[:3])
-        filled = np.append(events[:, VALUE] * (events[:, KIND] == PROLIFERATION), 0)
-        before = tissue.values[sites, 0]
-        after = np.where(sources == UNCHANGED, before, filled[sources])
-        vector = np.append(self._vector, 0)  # sites without a parameter add to the last place
-        np.subtract.at(vector, tissue.parameters[sites], self.model.scale * before)
-        np.add.at(vector, parameters, self.model.scale * after)
-        return vector[:-1]
+        vector = self._vector.copy()
+        shift(events, self.body.tissue, self._drafts[0], vector, self.model.scale)
+        return vector
 
     def _value(self, vector: np.ndarray) -> float:
         value = float(self._function(vector.reshape(self.model.shape)))

@@ -41,8 +41,9 @@ class Painting(Landscape):
         chains = int(np.clip(math.sqrt(width * height) / 16, 4, 64))
         self.habits = Habits(
             genes=min(max(width * height // 10, 5000), MAX_GENES),
-            candidates=768, chains=chains, keep=chains, batch=32,
-            sizes=(0.5, max(width, height, 2)), elongation=0.6, kinds=(1, 0, 0),
+            candidates=384, exploring=0.2, chains=chains, keep=chains, batch=32,
+            sizes=(0.5, max(width, height, 2)), modesty=3, elongation=0.6, boldness=1,
+            kinds=(1, 0, 0),
         )  # fmt: skip
 
     def gain(self, events: np.ndarray, worker: int = 0) -> float:

@@ -1,0 +1,6 @@
+# Two flags, whose fitnesses combine as their worst.
+targets:
+  - ../../../targets/two-bands-90.pgm
+  - ../../../targets/two-bands-45.pgm
+signal: cutting
+combine: worst
