@@ -67,7 +67,8 @@ def loss_of(weights, images, hinge):
     scores, own = scores_of(weights, images.pixels), images.labels[:, None] == weights["classes"]
     margins = scores[own] - np.where(own, -9, scores).max(1)
     published = 0.75 * margins + 0.25 * np.sign(margins.round(9))
-    return (np.maximum(HINGE - margins, 0) ** 2 if hinge else 1.75 - published).mean()
+    shortfalls = np.maximum(HINGE - (scores[own][:, None] - scores), 0)[~own]
+    return (shortfalls**2).sum() / len(scores) if hinge else (1.75 - published).mean()
 
 
 def small_classifier(rng, **anatomy):
@@ -158,6 +159,7 @@ def test_a_painting_from_one_cell(command):
 
 @pytest.mark.parametrize(("extra", "worst"), [
     ({"backprop": 5}, 0.15),
+    ({"classes": list(range(10)), "genes": 300}, 0.25),
     ({"mapping": "random", "activation": "tanh", "fitness": "margin"}, 0.3),
     ({"search": "sections", "genes": 200, "section": 5, "stage_generations": 6}, 0.4),
 ])  # fmt: skip
@@ -166,7 +168,7 @@ def test_a_classifier_learns_and_its_weights_give_its_error(command, extra, wors
     embryo.optimize(**common | extra, candidates=64, seed=1, output="run")
     assert command("view", "run", "--export", "weights.npz")[0] == 0
     found, (pixels, labels) = result_in("run"), demo_dataset().test
-    chosen = np.isin(labels, [0, 4, 7])
+    chosen = np.isin(labels, (common | extra)["classes"])
     files = {"weights.npz": found} | (
         {"run/backprop.npz": found["backprop"]} if "backprop" in extra else {}
     )

@@ -23,7 +23,7 @@ CASES = {
     "growing cmaes": PAIR | {"search": "cmaes", "stages": "growing", "evaluations": 1500},
     "direct": PAIR | {"stages": "direct", "evaluations": 1500},
     "pareto": PAIR | {"search": "pareto", "evaluations": 600},
-    "variable": {"targets": BANDS, "grid": "variable", "search": "cmaes", "evaluations": 3400},
+    "variable": {"targets": BANDS, "grid": "variable", "search": "cmaes", "evaluations": 5500},
     "planned": {"targets": NOISE > 200, "grid": "variable", "evaluations": 700},
     "painting": {"targets": NOISE, "model": "epigenetic", "evaluations": 50_000},
     "genes": POET | {"genes": 12},

@@ -30,6 +30,13 @@ class Network(Controller):
         """The inputs and the layers' sizes, as the kernels take them: without signals."""
         return np.array([self.inputs - self.signals, *self.hidden, self.outputs])
 
+    def twins(self) -> np.ndarray:
+        """A label for each weight of a genome, shared by those that differ only in their side."""
+        labels, c = np.arange(self.size), self.chemicals
+        sides = self.layers(labels)[0][:, 1 + self.states :][:, : 4 * c]
+        sides[:] = np.tile(sides[:, :c], 4)
+        return np.unique(labels, return_inverse=True)[1]
+
     def wire(self, genomes: np.ndarray, signals: np.ndarray) -> np.ndarray:
         """The kernels' weights (genome, target, weight). Signals are constant, so become biases."""
         layers = [np.repeat(layer[:, None], len(signals), 1) for layer in self.layers(genomes)]

@@ -13,9 +13,8 @@ def slopes(network: Network, images: Images) -> tuple[np.ndarray, np.ndarray]:
     """The derivatives of the mean squared hinge loss by `w1` and `w2`."""
     inputs, hidden, outputs = network.layers(images.pixels)
     own, scores = network.classes[:, None] == images.labels, outputs.mean(1)
-    rival = np.where(own, -np.inf, scores).argmax(0) == np.arange(len(scores))[:, None]
-    signs = own.astype(scores.dtype) - rival
-    by_scores = -2 * signs * np.maximum(HINGE - (signs * scores).sum(0), 0) / len(images.labels)
+    shortfalls = np.maximum(HINGE - (scores * own).sum(0) + scores, 0) * ~own
+    by_scores = 2 * (shortfalls - own * shortfalls.sum(0)) / len(images.labels)
     by_outputs = by_scores[:, None] * (1 - outputs**2) / outputs.shape[1]
     by_hidden = network.w2.swapaxes(1, 2) @ by_outputs
     by_hidden *= hidden > 0 if network.activation == "relu" else 1 - hidden**2

@@ -88,6 +88,8 @@ def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
         "CMA_on": settings.covariance_factor,
         "CSA_dampfac": settings.damping_factor,
         "updatecovwait": settings.decompose_every or lazy,
+        # Negative weights need a fresh decomposition, or a variance can turn negative.
+        "CMA_active": (settings.decompose_every or 0) <= max(lazy, 1),
         "tolfun": settings.tol_fun,
         "tolfunhist": settings.tol_fun_hist,
         "tolx": settings.tol_x,

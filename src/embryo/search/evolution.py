@@ -21,8 +21,11 @@ class Evolution(Stages):
         for restart in self.restarts(patience=12):
             steps: ArrayLike = 0.5 if restart else cmaes.step_sizes or 0.5
             population = max(cmaes.population or 50, 50 if restart else 0)
+            if restart and self.problem.species.tiling:  # uneven ramps make long, narrow valleys
+                population = 20
+            patience = min(100 + 25 * restart, 400) * 50 // population
             attempt = Attempt("read-out", readout, self.start(readout.size))
-            tracker.conclude(self.evolve(attempt, steps, min(100 + 25 * restart, 400), population))
+            tracker.conclude(self.evolve(attempt, steps, max(patience, 20), population))
             if restart % 6 == 5:
                 self.refine()
 

@@ -1,6 +1,6 @@
 """The search for a variable grid's structure."""
 
-from numpy.typing import ArrayLike
+import numpy as np
 
 from embryo.cellular.blueprint import Blueprint, draw_blueprint
 from embryo.cellular.clockwork import NEURONS, STATES, can_run, has_room
@@ -13,33 +13,58 @@ from embryo.search.optimiser import Attempt, Patience
 from embryo.search.pareto import Pareto
 from embryo.search.tracker import Finished
 
-_OPENING = 3000  # evaluations of whole genomes, before their variations
-_VARIATIONS = 50  # to a round of restarts
+_OPENINGS = 6  # short runs on whole genomes, for each lineage
+_VARIATIONS = 50  # to a turn
+_FAIR_TURNS = 6
 
 
 class StructureSearch(Evolution):
     """Merging is all or nothing, so only the scaffold has a gradient to follow."""
 
     def growing(self) -> None:
-        """CMA-ES on the whole genome, and then on a few weights of one elite after another."""
+        """CMA-ES on whole genomes, and then on a few weights of one elite after another.
+
+        Isotropic genomes are far fewer, so they do well on a picture that is alike from all sides.
+        The lineage that leads gets most of the turns.
+        """
         structure, tracker, cmaes = Structure(self.problem), self.tracker, self.settings.cmaes
-        steps: ArrayLike = cmaes.step_sizes or 0.4
-        while tracker.evaluations < _OPENING:
-            attempt = Attempt("structure", structure, self.start(structure.size))
-            strategy = self._strategy(attempt, steps, cmaes.population or 100)
-            tracker.run(attempt, strategy, Patience(2))
-            steps = 0.4
-        for _ in self.restarts(patience=16, gain=0.02):
-            for _ in range(_VARIATIONS):
-                self._vary(structure)
+        first = Attempt("structure", structure, self.start(structure.size))
+        strategy = self._strategy(first, cmaes.step_sizes or 0.4, cmaes.population or 100)
+        tracker.run(first, strategy, Patience(2))
+        bests = [
+            min(self._open(structure, isotropic) for _ in range(_OPENINGS))
+            for isotropic in (False, True)
+        ]
+        for turn in self.restarts(patience=20, gain=0.02):
+            fair = turn < _FAIR_TURNS
+            isotropic = turn % 2 == 1 if fair else (bests[1] < bests[0]) != (turn % 8 == 7)
+            scores = [self._vary(structure, isotropic) for _ in range(_VARIATIONS)]
+            bests[isotropic] = min(bests[isotropic], *scores)
             tracker.conclude()
 
-    def _vary(self, structure: Structure) -> None:
-        rng, size = self.rng, structure.size
-        weights = rng.choice(size, min(int(8 * 4 ** rng.random()), size), replace=False)
-        genome, steps = structure.elites.pick(rng), 0.1 * 6 ** rng.random()
-        attempt = Attempt("structure", Variation(structure, genome, weights), genome[weights])
-        self.tracker.run(attempt, self._strategy(attempt, steps, 16), Patience(3, gain=0.001))
+    def _open(self, structure: Structure, isotropic: bool) -> float:
+        whole = Variation(structure, np.zeros(structure.size), self._enter(structure, isotropic))
+        return self._adapt(whole, 0.2 if isotropic else 0.4, 100, Patience(2))
+
+    def _vary(self, structure: Structure, isotropic: bool) -> float:
+        rng, labels = self.rng, self._enter(structure, isotropic)
+        moves = rng.permutation(labels.max() + 1)[labels]
+        moves[moves >= int(8 * 4 ** rng.random())] = -1
+        few = Variation(structure, structure.elites[isotropic].pick(rng), moves)
+        steps = (0.07 if isotropic else 0.1) * 6 ** rng.random()
+        return self._adapt(few, steps, 16, Patience(3, gain=0.001))
+
+    def _enter(self, structure: Structure, isotropic: bool) -> np.ndarray:
+        """Take up a lineage, and label the weights that move together in it."""
+        network, structure.isotropic = self.problem.species.network, isotropic
+        return network.twins() if network and isotropic else np.arange(structure.size)
+
+    def _adapt(
+        self, variation: Variation, steps: float, population: int, patience: Patience
+    ) -> float:
+        attempt = Attempt("structure", variation, np.zeros(variation.size))
+        self.tracker.run(attempt, self._strategy(attempt, steps, population), patience)
+        return attempt.score
 
     def scaffold(self) -> None:
         if self.settings.plan.search in ("gradient", "hybrid") and can_run(self.problem.species):

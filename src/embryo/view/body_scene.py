@@ -116,8 +116,9 @@ class BodyScene(Scene):
         """The images that are tested at this stage, with their margins and rivals."""
         assert self._images
         if not self._tested or self._tested[0] != self.steps:
-            skip = 1 if self.finished else max(len(self._images.labels) // _SAMPLE, 1) | 1
-            images = Images(*(array[::skip] for array in self._images))
+            order = np.random.default_rng(0).permutation(len(self._images.labels))
+            chosen = order if self.finished else order[:_SAMPLE]
+            images = Images(*(array[chosen] for array in self._images))
             self._tested = self.steps, images, *self.body.network().margins(images)
         return self._tested[1:]
 

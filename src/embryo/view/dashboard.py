@@ -54,7 +54,7 @@ class Dashboard:
             self._write(meaning, (card.x + 146, y), 315)
 
     def _panels(self, area: Rect, panels: list[Panel]) -> None:
-        aspect = panels[0].size[0] / panels[0].size[1]
+        aspect = panels[-1].size[0] / panels[-1].size[1]
         if len(panels) > 4:  # the first gets a place of honour
             width = int(min(area.w * 0.5, (area.h - _LINE - _GAP) * aspect + _GAP))
             width = max(width, 100)
@@ -77,7 +77,7 @@ class Dashboard:
         title = (
             panel.title.replace("state ", "s").replace("chemical ", "c") if cramped else panel.title
         )
-        title = title.partition(" ±")[0] if cell.w < 62 else title
+        title = title.split()[0].replace("erence", "") if cell.w < 62 else title
         self._write(title, cell.topleft, cell.w - gap, _SMALL if cramped else _NORMAL)
         size = fitted(panel, max(cell.w - gap, 1), max(cell.h - caption - gap, 1))
         pixels = render(panel, size).convert("RGB").tobytes()
@@ -92,8 +92,10 @@ class Dashboard:
         self, card: Rect, name: str, points: list[tuple[int, float]], colour: tuple[int, int, int]
     ) -> None:
         pygame.draw.rect(self._screen, _CARD, card, border_radius=4)
-        self._write(f"{name} {points[-1][1]:.4g}", (card.x + 8, card.y + 3), card.w, colour=colour)
-        plot = Rect(card.x + 56, card.y + 24, card.w - 66, card.h - 40)
+        self._write(
+            f"{name} {_number(points[-1][1])}", (card.x + 8, card.y + 3), card.w, colour=colour
+        )
+        plot = Rect(card.x + 56, card.y + 28, card.w - 66, card.h - 44)
         steps, values = np.array([*points[:: len(points) // 600 + 1], points[-1]]).T
         heights = np.log10(np.nan_to_num(values).clip(1e-12, 1e12)) if "error" in name else values
         heights = np.nan_to_num(heights)
@@ -101,7 +103,7 @@ class Dashboard:
         ys = plot.bottom - plot.h * (heights - heights.min()) / (np.ptp(heights) or 1)
         pygame.draw.aalines(self._screen, colour, False, np.column_stack([xs, ys]).tolist())
         for value, y in (values.max(), plot.y), (values.min(), plot.bottom):
-            self._write(f"{value:.3g}", (plot.x - 5, y - 7), 50, _SMALL, _FAINT, right=True)
+            self._write(_number(value), (plot.x - 5, y - 7), 50, _SMALL, _FAINT, right=True)
         self._write(f"{steps[0]:.0f}", (plot.x, plot.bottom + 2), 50, _SMALL, _FAINT)
         self._write(
             f"step {steps[-1]:.0f}", (plot.right, plot.bottom + 2), 80, _SMALL, _FAINT, right=True
@@ -124,6 +126,10 @@ class Dashboard:
         while self._font(size).size(text)[0] > room and len(text) > 1:
             size, text = (size - 1, text) if size > _SMALL else (size, text[:-2] + "…")
         return self._font(size).render(text, True, colour)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
 
 
 def _cut(area: Rect, columns: int, rows: int) -> list[Rect]:

@@ -51,7 +51,7 @@ class Panel(NamedTuple):
 
 def render(panel: Panel, size: tuple[int, int], few_colours: bool = False) -> Image.Image:
     """With `few_colours`, the image is one that a GIF can hold."""
-    skip = 1 if panel.chart else max(panel.size[0] // size[0], 1)
+    skip = 1 if panel.chart else max(2 * panel.size[0] // (3 * size[0]), 1)
     picture, zoom = panel.picture[::skip, ::skip], size[0] / panel.size[0]
     outlined = panel.tiling and zoom >= _THINNEST_CELL
     marked = outlined or panel.dots is not None or panel.loops is not None
@@ -65,9 +65,8 @@ def render(panel: Panel, size: tuple[int, int], few_colours: bool = False) -> Im
         image = image.quantize(
             254, Image.Quantize.FASTOCTREE if quick else Image.Quantize.MEDIANCUT
         )
-    image = image.resize(
-        size, Image.Resampling.BICUBIC if panel.chart else Image.Resampling.NEAREST
-    )
+    smooth = panel.chart or zoom < 1
+    image = image.resize(size, Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST)
     pen = ImageDraw.Draw(image)
     if outlined:
         pen.bitmap((0, 0), _outlines(panel.tiling, size), OUTLINE)

@@ -67,7 +67,7 @@ class EmbryoScene(Scene):
         if embryo.species.tiling:
             words.append(f"{embryo.species.cells} cells")
         if self.targets > 1:
-            words.append(f"signal {embryo.target} of 0 to {self.targets - 1}")
+            words.append(f"signal of target {embryo.target}")
         return ", ".join(words)
 
     def probe(self, x: int, y: int) -> str:

@@ -36,7 +36,7 @@ _KEYS = [
 ]
 _DAMAGE_KEYS = [
     ("N (hold)", "add noise to every cell"),
-    ("[, ]", "weaker, stronger noise"),
+    ("[ and ]", "weaker, stronger noise"),
     ("drag", "wipe cells"),
     ("right drag", "add noise to cells (also Shift and drag)"),
     ("0 to 9, Tab", "give a target's signal, or the next one's"),
@@ -65,6 +65,7 @@ class Window:
         self.frame.minimum_size, self.dashboard, self._news = _SMALLEST, Dashboard(), news
         self.open, self.paused, self.helping, self.speed, self.sigma = True, False, False, 1.0, 1.0
         self._noisy, self._owed, self._rng = False, 0.0, np.random.default_rng()
+        self._ticked = time.monotonic()
         self._pointer: tuple[int, int] | None = None
         self._brush: float | None = None  # while dragging: σ, or 0 to wipe
         self._begin(scene)
@@ -87,8 +88,10 @@ class Window:
             self._begin(scene)
         if self._noisy:
             self.scene.damage(self.sigma, self._rng)
-        self._owed += 0 if self.paused else self.speed * self.scene.stride
-        deadline, before = time.monotonic() + _WORK_PER_FRAME, self.scene.steps
+        now = time.monotonic()
+        frames, self._ticked = min((now - self._ticked) * _FRAME_RATE, 8), now
+        self._owed += 0 if self.paused else frames * self.speed * self.scene.stride
+        deadline, before = now + _WORK_PER_FRAME, self.scene.steps
         while self._owed >= 1 and not self.scene.finished and time.monotonic() < deadline:
             self.scene.step()
             self._owed -= 1
@@ -195,7 +198,8 @@ class Window:
         controls = ["paused" if self.paused else f"speed ×{self.speed:g}"]
         controls += [f"noise σ = {self.sigma:g}"] * scene.fragile + ["? for keys"]
         pixel = self._pointer and self._pixel_at(self._pointer)
-        hint = "Drag to wipe cells, or hold N for noise." if scene.fragile else ""
+        hint = "Drag to wipe cells, or hold N for noise." * scene.fragile
+        hint += f" Keys 0 to {min(scene.targets - 1, 9)} switch the target." * (scene.targets > 1)
         self.foot = self.notice or (scene.probe(*pixel) if pixel else hint)
         lines = scene.status(), "     ".join(controls), self.foot
         self.dashboard.paint(self.frame.get_surface(), [main, *scene.others()], self.curves, lines)

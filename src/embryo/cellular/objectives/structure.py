@@ -14,14 +14,20 @@ from embryo.objective import Outcome
 
 class Structure(Sampled):
     """The structure error. Unless `published`, steps are capped by the grid's size, and an
-    unsettled embryo is still ranked by its error."""
+    unsettled embryo is still ranked by its error.
+
+    Attributes:
+        elites: of two lineages: the free, and those that cannot tell one side from another.
+        isotropic: whether the genomes now being scored are of the second.
+    """
 
     verify_below = 1.0
     changing = ("elites",)
 
     def __init__(self, problem: Problem, published: bool = False) -> None:
         self.problem, self.size = problem, problem.species.controller.size
-        self.elites, self._published = Elites(self.size), published
+        self.elites, self.isotropic = [Elites(self.size), Elites(self.size)], False
+        self._published = published
         self._quick, self._exact = (
             Shaper(problem.species, t, problem.workers) for t in ("f4", "f8")
         )
@@ -44,7 +50,9 @@ class Structure(Sampled):
         pixels = model.width * model.height
         traits = counts / pixels, mixed.mean(1) / pixels, bodies.steps
         combined = fitness.combine(scores, self.problem.combine)
-        self.elites.add(genomes[settled], combined[settled], [trait[settled] for trait in traits])
+        self.elites[self.isotropic].add(
+            genomes[settled], combined[settled], [trait[settled] for trait in traits]
+        )
         return np.where(settled[:, None], scores, 1.0 if self._published else 2 * errors + 0.02)
 
 
@@ -71,19 +79,18 @@ class Joint(Structure):
 
 
 class Variation(Sampled):
-    """A few `weights` of a genome, with the others held."""
+    """Changes to some of a genome's weights. `moves` says which of a point's numbers, if any
+    (else -1), is added to each weight."""
 
     verify_below = 1.0
-    changing = "_whole", "_genome", "weights"
+    changing = "_whole", "_genome", "_moves"
 
-    def __init__(self, whole: Structure, genome: np.ndarray, weights: np.ndarray) -> None:
-        self._whole, self._genome, self.weights = whole, genome, weights
-        self.problem, self.size = whole.problem, len(weights)
+    def __init__(self, whole: Structure, genome: np.ndarray, moves: np.ndarray) -> None:
+        self._whole, self._genome, self._moves = whole, genome, moves
+        self.problem, self.size = whole.problem, int(moves.max()) + 1
 
     def genome(self, point: np.ndarray) -> np.ndarray:
-        genomes = np.tile(self._genome, (*point.shape[:-1], 1))
-        genomes[..., self.weights] = point
-        return genomes
+        return self._genome + np.where(self._moves >= 0, point[..., self._moves], 0)
 
     def score(self, points: np.ndarray) -> np.ndarray:
         return self._whole.score(self.genome(points))

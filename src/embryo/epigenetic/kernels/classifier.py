@@ -94,16 +94,19 @@ def _activate(cache: Cache, drive: Pack) -> Pack:
 
 @inline
 def _loss(cache: Cache, labels: np.ndarray, scores: np.ndarray) -> Pack:
-    right = present = filled(load_row(scores, 0), 0)
-    other = right - 1
+    right = present = squares = filled(load_row(scores, 0), 0)
     for k in range(len(scores)):
-        label, score = load_row(labels, k), load_row(scores, k)
-        right, present = right + label * score, present + label
-        other = max(other, score - 4 * label)
-    margin = right - other
-    if cache.hinge:
-        shortfall = max(cache.hinge - margin, 0)
-        return present * shortfall * shortfall
+        right, present = (
+            right + load_row(labels, k) * load_row(scores, k),
+            present + load_row(labels, k),
+        )
+    margin = right + 2
+    for k in range(len(scores)):
+        lead = right - load_row(scores, k) + 4 * load_row(labels, k)
+        shortfall = max(cache.hinge - lead, 0)
+        margin, squares = min(margin, lead), squares + shortfall * shortfall
+    if cache.hinge:  # over every rival: against the best alone, many classes stay tied
+        return present * squares
     return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * (1 / _TIE), -1), 1))
 
 
