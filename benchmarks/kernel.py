@@ -17,9 +17,11 @@ import numpy as np  # noqa: E402
 
 import embryo  # noqa: E402
 from embryo.cellular.incubator import Incubator  # noqa: E402
+from embryo.cellular.kernels.development import Rule  # noqa: E402
 from embryo.cellular.objectives.development import Published  # noqa: E402
 from embryo.cellular.objectives.unrolled import Unrolled  # noqa: E402
 from embryo.cellular.problem import Problem  # noqa: E402
+from embryo.cellular.shaper import Shaper  # noqa: E402
 from embryo.cellular.species import Species  # noqa: E402
 from embryo.settings import Model  # noqa: E402
 
@@ -47,6 +49,29 @@ def compare_step(side, states, chemicals, hidden):
     ) / (POPULATION * steps)
     name = f"{side}×{side}, s={states}, c={chemicals}, h={hidden}"
     print(f"| {name} | {ours * 1e6:.2f} | {peer * 1e6:.2f} | {peer / ours:.2f}× |")
+
+
+def compare_variable_grid(steps=1000):
+    """Against a static step of 32×32: all 1024 cells at rest, and the best grid for two bands."""
+    static, rng = Species.of(Model()), np.random.default_rng(0)
+    genomes, rule = rng.normal(0, 0.3, (8, 115)), Rule(steps, 8, 0.0, 0.0)
+    genomes[:, :4] = 0  # never willing
+
+    def step_of(species):
+        incubator, own = Incubator(species, np.float32), genomes[:, -species.controller.size :]
+        return (
+            best_seconds(lambda: incubator.grow(own, rule)) / incubator.grow(own, rule).steps.sum()
+        )
+
+    shaper = Shaper(Species.of(Model(grid="variable", window=steps)), np.float32)
+    shaping = best_seconds(lambda: shaper.shape(genomes, steps)) / (len(genomes) * steps)
+    found = embryo.optimize(np.indices((33, 33))[1] < 15, grid="variable", seed=1, threads=1)
+    tiling, unit = found.structure.tiling, step_of(static)
+    colouring = step_of(Species.of(Model(width=33, height=33, grid="variable")).on(tiling))
+    print(f"structure step, 1024 cells: {shaping * 1e6:.2f} µs, {shaping / unit:.2f} static steps")
+    print(
+        f"colour step, {len(tiling.tiles)} cells: {colouring * 1e6:.2f} µs, {colouring / unit:.2f}"
+    )
 
 
 def compare_gradient(side, states, chemicals, hidden):
@@ -92,6 +117,7 @@ if __name__ == "__main__":
     print("\n| one gradient | embryo, ms | JAX, ms | ratio |\n| --- | --- | --- | --- |")
     for case in (16, 1, 2, 8), (32, 1, 2, 8), (32, 2, 4, 16), (128, 1, 2, 8):
         compare_gradient(*case)
+    compare_variable_grid()
     os.sched_setaffinity(0, CORES)
     print("\n| two threads against one | scoring | whole search |\n| --- | --- | --- |")
     for case in (32, 18, 300), (32, 100, 100), (64, 18, 150), (64, 100, 40):

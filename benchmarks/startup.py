@@ -2,19 +2,29 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
 
-PROGRAM = Path(sys.executable).with_name("embryo-optim")
-CROSS = Path(__file__).parents[1] / "targets" / "swiss-cross.pgm"
+from commands import TARGETS, program
+
+CROSS = TARGETS / "swiss-cross.pgm"
+FIRST_RUNS = {
+    "the default search": [CROSS],
+    "growing": [CROSS, "--set", "stages=growing", "--evaluations", "48"],
+    "the variable grid": [CROSS, "--set", "grid=variable", "--evaluations", "48"],
+    "its evolution": [CROSS, "--set", "grid=variable", "--search", "cmaes", "--evaluations", "48"],
+    "painting": [CROSS, "--set", "model=epigenetic"],
+    "poet": ["--set", "model=poet", "--set", "data=demo", "--set", "genes=9"],
+}
 
 
 def seconds_until(beginning, *arguments, **environment):
     """From the start of the command to the first line that begins so."""
     with tempfile.TemporaryDirectory() as folder:
-        start, command = time.perf_counter(), [PROGRAM, *arguments, "-o", folder]
+        start, command = (
+            time.perf_counter(),
+            [program("optim"), *arguments, "-s", "1", "-o", folder],
+        )
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as run:
             next(line for line in run.stdout if line.startswith(beginning))
             seconds = time.perf_counter() - start
@@ -23,9 +33,11 @@ def seconds_until(beginning, *arguments, **environment):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache:
-        cold = seconds_until(b"====", CROSS, "-s", "1", NUMBA_CACHE_DIR=cache)
-        first = [seconds_until(b"1\t", CROSS, "-s", "1", NUMBA_CACHE_DIR=cache) for _ in range(5)]
+    for name, flags in FIRST_RUNS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (
+                seconds_until(b"# Results", *flags, NUMBA_CACHE_DIR=cache) for _ in range(2)
+            )
+        print(f"compiling, {name}: {cold - warm:.1f} s", flush=True)
     print(f"--help: {sorted(seconds_until(b'usage', '--help') for _ in range(5))[2]:.2f} s")
-    print(f"first generation, warm: {sorted(first)[2]:.2f} s")
-    print(f"whole first run, with compiling: {cold:.1f} s")
+    print(f"first generation: {sorted(seconds_until(b'1', CROSS) for _ in range(5))[2]:.2f} s")

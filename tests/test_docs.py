@@ -2,21 +2,30 @@
 
 import re
 import shlex
-import shutil
 
 from conftest import ROOT
 
 from embryo.settings import KEYS
 
 
-def test_the_commands_of_the_readme(command):
-    shutil.copytree(ROOT / "targets", "targets")
-    found = re.findall(r"(?:^|&& )embryo-(optim|view) (.*)", (ROOT / "README.md").read_text(), re.M)
-    assert len(found) >= 4
+def test_the_commands_of_the_readme_and_the_tutorial(command):
+    command("init", ".")
+    text = (ROOT / "README.md").read_text() + (ROOT / "docs/tutorial.md").read_text()
+    found = re.findall(r"(?:^|&& )embryo-(optim|view|report) (.*)", text, re.M)
+    assert len(found) >= 12
     for name, arguments in found:
-        status, output, _ = command(name, *shlex.split(arguments))
-        assert status == 0
-        assert "NOT reproduced" not in output
+        status, output, _ = command(name, *shlex.split(arguments), *["-s", 1] * (name == "optim"))
+        assert (status, "NOT reproduced" in output) == (0, False)
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            file = page.parent / name if name else page
+            assert file.exists()
+            if anchor:
+                headings = re.findall("^#+ (.*)", file.read_text(), re.M)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_examples_of_the_library_page():

@@ -89,7 +89,9 @@ def test_first_runs_at_once_share_a_cold_cache(hard, tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     for count in 3, 1:
         runs = [start("-p", ".", "-s", "1", env=environment) for _ in range(count)]
-        assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * count
+        outputs = [(*run.communicate(), run.returncode) for run in runs]
+        assert [output[1:] for output in outputs] == [("", 0)] * count
+        assert any("# compiling" in output[0] for output in outputs) == (count == 3)
     genomes = [path.read_text().splitlines()[0] for path in Path().rglob("best.params")]
     assert genomes == [genomes[0]] * 5
 

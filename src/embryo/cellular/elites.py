@@ -35,9 +35,5 @@ class Elites(Stateful):
 
     def pick(self, rng: np.random.Generator) -> np.ndarray:
         """The better, the likelier."""
-        rank = int(rng.exponential(_GREED))
-        return (
-            self._genomes[rank % len(self._genomes)]
-            if len(self._genomes)
-            else np.zeros(self._genomes.shape[1])
-        )
+        rank, (count, size) = int(rng.exponential(_GREED)), self._genomes.shape
+        return self._genomes[rank % count].copy() if count else np.zeros(size)

@@ -46,6 +46,12 @@ def run_command(
     return BAD_INPUT
 
 
+def announce_compiling() -> None:
+    from embryo.compiled.compiler import compilations
+
+    compilations.announce = lambda: say("# compiling the kernels (first run only)")
+
+
 def say(*fields: str) -> bool:
     """Print a line of fields. Return False if its reader has just gone, as `head` does."""
     try:

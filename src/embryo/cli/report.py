@@ -33,7 +33,7 @@ def _report(args: argparse.Namespace) -> int:
     from embryo.reports.tables import COLUMNS, LEGEND, cells
 
     found = report(*args.folders, html=args.output, csv=args.csv, figure=args.figure)
-    table, console = Table(box=box.SIMPLE_HEAD, pad_edge=False), Console()
+    table, console = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False, leading=1), Console()
     for column in COLUMNS:
         table.add_column(column, overflow="fold")
     for group in found.groups:

@@ -4,7 +4,7 @@ import shlex
 import sys
 from typing import TYPE_CHECKING, Self
 
-from embryo.cli.command import one_line, say
+from embryo.cli.command import announce_compiling, one_line, say
 from embryo.objective import Outcome
 from embryo.runs.result import Result
 from embryo.runs.run import Run
@@ -33,6 +33,8 @@ class Reporter:
             self._print(f"# {line}")
         if self._bar:
             self._bar.start()
+        else:
+            announce_compiling()
         return self
 
     def __exit__(self, *_: object) -> None:

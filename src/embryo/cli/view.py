@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from embryo.cli.command import Parser, one_line, run_command
+from embryo.cli.command import Parser, announce_compiling, one_line, run_command
 from embryo.errors import InputError
 from embryo.view.display import NO_DISPLAY, has_display
 
@@ -75,6 +75,8 @@ def _view(args: argparse.Namespace) -> int:
     from embryo.runs.loading import load
     from embryo.runs.scenes import inputs_of, staged
 
+    if sys.stdout.isatty():
+        announce_compiling()
     structure, experiment, picture = (
         name and args.folder / name for name in (args.structure, args.experiment, args.picture)
     )

@@ -29,12 +29,19 @@ part = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 class _Compilations(event.Listener):
-    """Whether Numba is compiling now, and how long it has spent on that in this process."""
+    """Whether Numba is compiling now, and how long it has spent on that in this process.
+
+    `announce` is called when it next begins.
+    """
 
     def __init__(self) -> None:
         self.depth, self.seconds, self._since = 0, 0.0, 0.0
+        self.announce: Callable[[], object] | None = None
 
     def on_start(self, _: object) -> None:
+        announce, self.announce = self.announce, None
+        if announce:
+            announce()
         if not self.depth:
             self._since = time.monotonic()
         self.depth += 1

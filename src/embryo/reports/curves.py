@@ -40,11 +40,17 @@ def plot(axes: Any, groups: list[Group]) -> None:
     logarithmic = all((quartiles >= 0).all() for _, quartiles in found)
     for group, (counts, quartiles) in zip(groups, found, strict=True):
         low, median, high = quartiles.clip(FLOOR if logarithmic else -np.inf)
-        label = textwrap.fill(f"{group.number}. {group.differences}", 30, max_lines=3)
+        label = textwrap.fill(
+            f"{group.number}. {group.differences or group.targets}", 30, max_lines=3
+        )
         (line,) = axes.plot(counts, median, label=label, marker="o", markevery=[-1], markersize=4)
         axes.fill_between(counts, low, high, color=line.get_color(), alpha=0.2, lw=0)
-    scale = "log" if logarithmic else "linear"
-    axes.set(xscale="log", yscale=scale, xlabel="evaluations", ylabel="best fitness")
+    axes.set(xlabel="evaluations", ylabel="best fitness")
+    for rescale, (low, high) in [
+        (axes.set_xscale, axes.dataLim.intervalx),
+        (axes.set_yscale, axes.dataLim.intervaly),
+    ]:
+        rescale("log" if 0 < 30 * low < high else "linear")
     axes.minorticks_off()
     axes.set_title(
         textwrap.shorten(groups[0].targets, 70), loc="left", fontsize=10, parse_math=False

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -52,7 +53,8 @@ def _walk(top: Path) -> Iterator[Found]:
     planned, locked, seen = list[Path](), list[OSError](), set[str]()
     for name, folders, files in os.walk(top, onerror=locked.append, followlinks=True):
         folder, real = Path(name), os.path.realpath(name)
-        folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
+        visible = sorted((f for f in folders if not f.startswith(".")), key=_naturally)
+        folders[:] = [] if real in seen else visible
         seen.add(real)
         if (
             MANIFEST in files
@@ -67,6 +69,10 @@ def _walk(top: Path) -> Iterator[Found]:
                 yield Found(folder, trouble=f"damaged: {error}")
     yield from (Found(Path(e.filename), trouble=f"damaged: {e.strerror}") for e in locked)
     yield from (Found(path, trouble="unfinished: never started") for path in planned)
+
+
+def _naturally(name: str) -> str:
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name)
 
 
 def _read(path: Path) -> Found:

@@ -25,7 +25,7 @@ def cells(group: Group) -> Iterator[tuple[str, str]]:
         yield f"{group.successes}/{count}", "{:.0%}-{:.0%}".format(*group.interval)
     for measure in MEASURES:
         low, median, high = map(_short, group.quartiles(measure))
-        yield median, f"{low} to {high}" if count > 1 else ""
+        yield median, f"{low} to {high}" if low != high else ""
     if group.p is None:
         yield "best" if group.rival else "-", ""
     else:

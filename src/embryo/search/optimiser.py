@@ -22,7 +22,6 @@ class Attempt(Stateful, Generic[Kind_co]):
     point: np.ndarray
     score: float = math.inf
     verified: float = math.inf  # the score when its point was last verified
-    page: int = 0  # in the journal
     changing = "point", "score", "verified"
 
     def rescore(self, stage: str) -> None:

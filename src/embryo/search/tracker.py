@@ -73,10 +73,11 @@ class Tracker:
         self.rng.bit_generator.state = np.random.PCG64([abs(seed), seed < 0, self.phase]).state
         self.journal.begin_phase(premise)
         self._deadline = share_of_time * (self.plan.time_limit or math.inf)
-        self.generation = self.evaluations = self._best_page = 0
+        self.generation = self.evaluations = 0
+        self.constructed = False  # whether the best genome stems from a scaffold
         self.best: Outcome | None = None
         self._latest: Outcome | None = None
-        self._attempts: list[Attempt[Objective]] = []
+        self._attempt: Attempt[Objective] | None = None
 
     @property
     def seconds(self) -> float:
@@ -95,11 +96,6 @@ class Tracker:
         """While a resumed search retraces its steps: whether it had one then."""
         page = self.journal.next_page
         return page["has_budget"] if page else any(self.plan.budget.values())
-
-    @property
-    def constructed(self) -> bool:
-        """Whether the best genome stems from a scaffold."""
-        return bool(self.best and self._attempts[self._best_page].objective.constructed)
 
     @property
     def solved(self) -> bool:
@@ -122,8 +118,7 @@ class Tracker:
         goal: float = -math.inf,
     ) -> State:
         """Advance the optimiser until it is done, stalls or reaches the goal; give its legacy."""
-        attempt.page, patience = len(self._attempts), patience or Patience(math.inf)
-        self._attempts.append(attempt)
+        self._attempt, patience = attempt, patience or Patience(math.inf)
         has_budget, page = self.has_budget, self.journal.turn()
         if page:
             self._restore(page, attempt, optimiser, patience)
@@ -151,7 +146,7 @@ class Tracker:
             objective = attempt.objective
             self._latest = outcome = objective.verify(objective.genome(attempt.point), self._latest)
             if not self.best or outcome.beats(self.best):
-                self.best, self._best_page = outcome, attempt.page
+                self.best, self.constructed = outcome, objective.constructed
             attempt.verified = attempt.score
 
     def conclude(self, attempt: Attempt[Objective] | None = None) -> None:
@@ -177,8 +172,8 @@ class Tracker:
 
     def wind_up(self) -> Outcome | None:
         """The best genome, the attempt that was cut short included."""
-        if self._attempts:
-            self.verify(self._attempts[-1])
+        if self._attempt:
+            self.verify(self._attempt)
         if self.journal.pages and not self.interrupted:  # an extension starts from no worse
             self.journal.pages[-1] |= self._standing()
         return self.best
@@ -195,7 +190,7 @@ class Tracker:
 
     def _standing(self) -> State:
         assert self.best
-        counts = [self.generation, self.evaluations, self._best_page]
+        counts = [self.generation, self.evaluations, self.constructed]
         return {"counts": counts, "seconds": self.seconds, "best": self.best.genome}
 
     def _restore(
@@ -207,12 +202,11 @@ class Tracker:
         if "inner" in page:
             optimiser.restore(page["inner"][0])
             patience.restore(page["inner"][1])
-        self.generation, self.evaluations, self._best_page = page["counts"]
+        self.generation, self.evaluations, self.constructed = page["counts"]
         self.rng.bit_generator.state = json.loads(page["rng"])
         self._started = min(self._started, _clock() - page["seconds"])
         if not (self.best and np.array_equal(self.best.genome, page["best"])):
-            objective = self._attempts[self._best_page].objective
-            self.best = self._latest = objective.verify(page["best"], self._latest)
+            self.best = self._latest = attempt.objective.verify(page["best"], self._latest)
         if not self.journal.next_page:
             self._check()
 

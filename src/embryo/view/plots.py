@@ -70,7 +70,8 @@ def draw_robustness(sweep: "Robustness", path: Path) -> None:
             shares.plot(levels, [100 * dose.share for dose in doses], "o-")
             steps.plot(levels, [dose.steps for dose in doses], "o-")
         grid[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
-        grid[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle", ylim=0)
+        grid[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle")
+        grid[1, 0].set_ylim(0, 1.1 * grid[1, 0].get_ylim()[1])
         grid[1, 1].set(xlabel="share of the area wiped")
 
 
