@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from embryo.cli.command import Parser, one_line, run_command, say
+from embryo.cli.command import Parser, run_command, say
 
 _EXAMPLES = """examples:
   embryo-report runs/sizes
@@ -33,12 +33,14 @@ def _report(args: argparse.Namespace) -> int:
     from embryo.reports.tables import COLUMNS, LEGEND, cells
 
     found = report(*args.folders, html=args.output, csv=args.csv, figure=args.figure)
-    table, console = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False, leading=1), Console()
-    for column in COLUMNS:
-        table.add_column(column, overflow="fold")
+    table, console = Table(*COLUMNS, box=box.SIMPLE_HEAD, padding=0, show_edge=False), Console()
+    for column in table.columns:
+        column.overflow = "fold"
     for group in found.groups:
-        texts = ["\n".join(map(one_line, filter(None, cell))) for cell in cells(group)]
-        table.add_row(*map(Text, texts))
+        name, *figures = cells(group)
+        say(" ".join(name))
+        table.add_row(str(group.number), *(Text("\n".join(cell).strip()) for cell in figures))
+    say()
     if not console.is_terminal:
         console.width = 200
     console.print(table)

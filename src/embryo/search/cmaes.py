@@ -1,10 +1,10 @@
 """CMA-ES, by pycma."""
 
+import functools
 import importlib
 import math
 import sys
 import warnings
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ class Strategy(AskAndTell):
         self._start, self._steps = attempt.point, np.resize(steps, attempt.objective.size)
         self._population, self._settings = population, settings
 
-    @cached_property
+    @functools.cached_property
     def _es(self) -> Any:
         rng, steps = np.random.default_rng(self.seed), self._steps
         # Numbers only: pycma evaluates any option that is text.
@@ -66,6 +66,7 @@ class Strategy(AskAndTell):
             self.done = bool(np.ptp(combined) and self._es.stop())
 
 
+@functools.cache
 def _pycma() -> Any:
     """Most of its import time would go to two optional libraries that no search uses."""
     optional = [name for name in ("scipy.stats", "matplotlib.pyplot") if name not in sys.modules]
@@ -74,7 +75,7 @@ def _pycma() -> Any:
         return importlib.import_module("cma")
     finally:
         for name in optional:
-            del sys.modules[name]
+            sys.modules.pop(name, None)
 
 
 def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
