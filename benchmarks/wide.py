@@ -36,7 +36,7 @@ def search(name, settings, folder):
     flags = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
     command = run("optim", name, *flags, "-s", 1, "-o", folder)
     library = timed(embryo.optimize, name, seed=1, **settings)
-    return f"{command['seconds']:.1f} ({library:.2f}), {command['megabytes']:.0f} MB"
+    return f"{command['seconds']:.1f} ({library:.2f})"
 
 
 def export(folder):

@@ -62,7 +62,7 @@ def test_archives_as_they_are_saved(images, labels):
 @pytest.mark.parametrize(("data", "message"), [
     (idx(X)[:-1], "announces 36 bytes, but it holds 35"),
     (idx(X) + b"0", "holds more"),
-    (gzip.compress(idx(X))[:-9], "cannot read"),
+    (gzip.compress(idx(X), mtime=0)[:-9], "cannot read"),
     (b"<html>", "not an IDX file"),
     (idx(X[:5]), "expected 5 labels"),
     (idx(X[:, :2]), "have the shape"),

@@ -159,7 +159,7 @@ def test_a_painting_from_one_cell(command):
 
 @pytest.mark.parametrize(("extra", "worst"), [
     ({"backprop": 5}, 0.15),
-    ({"classes": list(range(10)), "genes": 300}, 0.25),
+    ({"classes": list(range(10)), "genes": 600}, 0.25),
     ({"mapping": "random", "activation": "tanh", "fitness": "margin"}, 0.3),
     ({"search": "sections", "genes": 200, "section": 5, "stage_generations": 6}, 0.4),
 ])  # fmt: skip

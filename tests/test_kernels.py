@@ -94,5 +94,5 @@ def test_kernels_are_right_on_a_cpu_without_wide_vectors(tmp_path):
     test = f"{__file__}::test_kernels_follow_the_equations"
     generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", test], env=os.environ | generic, check=True
+        [sys.executable, "-m", "pytest", "-q", "-n0", test], env=os.environ | generic, check=True
     )

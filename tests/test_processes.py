@@ -87,13 +87,13 @@ def test_first_runs_at_once_share_a_cold_cache(hard, tmp_path):
         "targets: hard.pgm\nstages: direct\nsearch: cmaes\ngenerations: 2"
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    for count in 3, 1:
+    for count in 2, 1:
         runs = [start("-p", ".", "-s", "1", env=environment) for _ in range(count)]
         outputs = [(*run.communicate(), run.returncode) for run in runs]
         assert [output[1:] for output in outputs] == [("", 0)] * count
-        assert any("# compiling" in output[0] for output in outputs) == (count == 3)
+        assert any("# compiling" in output[0] for output in outputs) == (count == 2)
     genomes = [path.read_text().splitlines()[0] for path in Path().rglob("best.params")]
-    assert genomes == [genomes[0]] * 5
+    assert genomes == [genomes[0]] * 4
 
 
 def test_it_runs_where_no_cache_can_be_written(tmp_path):

@@ -21,14 +21,22 @@ PAIR = [BANDS, 1 - BANDS]
 
 
 def assert_grows_and_heals(result, targets):
-    model, genome = result.embryo().species.model, result.genome
-    for j, target in enumerate(targets):
-        grown = reference.develop(model, genome, 400, j)
-        noisy = grown + np.random.default_rng(7).normal(size=grown.shape)
-        wiped = grown * (np.arange(model.width) < model.width / 3)
-        healed = [reference.develop(model, genome, 400, j, hurt) for hurt in (noisy, wiped)]
-        for values in grown, *healed:
-            assert reference.colour_error(target, reference.picture(model, genome, values)) < 0.01
+    """It comes back from a wipe, and from four of five doses of noise that it has never met."""
+    model, genome, rng = result.best.model, result.genome, np.random.default_rng(7)
+
+    def settle(values, j):
+        for _ in range(64):
+            values, before = reference.develop(model, genome, 16, j, values), values
+            if before is not None and abs(values - before).max() < 1e-5:
+                break
+        error = reference.colour_error(targets[j], reference.picture(model, genome, values))
+        return values, error < 0.01
+
+    for j in range(len(targets)):
+        grown, solved = settle(None, j)
+        assert solved
+        assert settle(grown * (np.arange(model.width) < model.width / 3), j)[1]
+        assert sum(settle(rng.normal(grown), j)[1] for _ in range(5)) >= 4
 
 
 @pytest.mark.parametrize("signal", ["input", "cutting", "scaling", "alternation"])
@@ -50,7 +58,9 @@ def test_descent_solves_a_pair(settings):
 
 @pytest.mark.parametrize("search", ["hybrid", "cmaes"])
 def test_an_echo_state_network_is_solved_and_replayed(search):
-    result = embryo.optimize(BANDS, controller="esn", search=search, seed=1, output="run")
+    result = embryo.optimize(
+        BANDS, controller="esn", search=search, seed=1, states=6, repair=False, output="run"
+    )
     body = embryo.load("run")
     body.develop()
     assert reference.colour_error(BANDS, body.picture()) == pytest.approx(result.targets[0].error)

@@ -129,10 +129,11 @@ def test_a_paused_window_closes(opened, pair, event):
 def test_a_body_is_replayed_stage_by_stage(opened, settings):
     result = embryo.optimize(**settings, output="run")
     window = opened("run")
-    press(window, "n", "1")
+    press(window, "space", "r", "n", "1", "right", "right")
     send(window, pygame.MOUSEBUTTONDOWN, pos=window.dashboard.places[0].center, button=1)
     assert len(window.scene.main().loops) >= 1
-    assert "value" in window.foot
+    assert "site (" in window.foot
+    press(window, "space")
     settle(window)
     error = next(points for name, points in window.curves.items() if "error" in name)
     assert error[-1] == (9, pytest.approx(result.details()["error"]))

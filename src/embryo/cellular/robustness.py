@@ -14,7 +14,7 @@ from embryo.workers import Workers, available_cores
 
 SIGMAS = 0.01, 0.1, 0.3, 1.0, 3.0, 10.0
 AREAS = 0.05, 0.1, 0.25, 0.5, 0.75, 1.0
-_AFFORDABLE = 4e9  # weights times cells times steps, for each dose
+_AFFORDABLE = 1.5e9  # weights times cells times steps, for each dose
 _BATCH_VALUES = 1 << 22
 
 

@@ -1,6 +1,8 @@
 """What the commands share: one-line errors, exit statuses and a quiet start."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -29,6 +31,9 @@ def run_command(
     # The kernels bring their own threads; BLAS would start more as NumPy loads.
     for library in "OPENBLAS", "MKL", "OMP":
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    # The libraries make a million lasting objects, which the collector would visit again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

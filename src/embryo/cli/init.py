@@ -20,10 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _init(args: argparse.Namespace) -> int:
-    folder, examples = args.folder, Path(str(resources.files("embryo_examples")))
+    folder, examples = args.folder, Path(str(resources.files("embryo_examples") / "configs")).parent
     if os.path.exists(folder) and any(not file.name.startswith(".") for file in folder.iterdir()):
         raise InputError("the folder is not empty; name a new one", folder)
-    unwanted = shutil.ignore_patterns("*.py", "__pycache__")
+    unwanted = shutil.ignore_patterns("*.py", "__pycache__", "runs", "*.params*")
     shutil.copytree(
         examples, folder, ignore=unwanted, copy_function=shutil.copyfile, dirs_exist_ok=True
     )

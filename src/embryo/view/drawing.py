@@ -4,7 +4,7 @@ import functools
 import importlib.util
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -49,8 +49,10 @@ class Panel(NamedTuple):
         return self._replace(tiling=None, dots=None, loops=None)
 
 
-def render(panel: Panel, size: tuple[int, int], few_colours: bool = False) -> Image.Image:
-    """With `few_colours`, the image is one that a GIF can hold."""
+def render(
+    panel: Panel, size: tuple[int, int], palette: Literal["quick", "best"] | None = None
+) -> Image.Image:
+    """With a `palette`, the image is one that a GIF can hold."""
     skip = 1 if panel.chart else max(2 * panel.size[0] // (3 * size[0]), 1)
     picture, zoom = panel.picture[::skip, ::skip], size[0] / panel.size[0]
     outlined = panel.tiling and zoom >= _THINNEST_CELL
@@ -60,11 +62,8 @@ def render(panel: Panel, size: tuple[int, int], few_colours: bool = False) -> Im
         image.putpalette(_PALETTE.astype(np.uint8).tobytes())
     if marked or panel.limit:
         image = image.convert("RGB")
-    if few_colours and image.mode == "RGB":
-        quick = picture.size > 1 << 16
-        image = image.quantize(
-            254, Image.Quantize.FASTOCTREE if quick else Image.Quantize.MEDIANCUT
-        )
+    if palette and image.mode == "RGB":
+        image = _quantized(image.tobytes(), image.size, palette == "quick")
     smooth = panel.chart or zoom < 1
     image = image.resize(size, Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST)
     pen = ImageDraw.Draw(image)
@@ -112,6 +111,12 @@ def fitted(panel: Panel, width: int, height: int) -> tuple[int, int]:
 @functools.cache
 def font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(FONT, size)
+
+
+@functools.lru_cache(maxsize=1)  # a settled embryo's frames are all alike
+def _quantized(pixels: bytes, size: tuple[int, int], quick: bool) -> Image.Image:
+    method = Image.Quantize.FASTOCTREE if quick else Image.Quantize.MEDIANCUT
+    return Image.frombytes("RGB", size, pixels).quantize(254, method)
 
 
 @functools.lru_cache(maxsize=4)

@@ -92,9 +92,13 @@ def _check(scene: Scene, path: Path, strip: int) -> None:
 def _write(scene: Scene, moments: Iterator[int], suffix: str, scale: int, path: Path) -> None:
     width, height = scene.main().size
     size = scale * width, scale * height
-    if suffix in (".gif", ".mp4"):
-        frames = (render(scene.main(), size, few_colours=suffix == ".gif") for _ in moments)
-        return (write_gif if suffix == ".gif" else write_mp4)(frames, path)
+    if suffix == ".gif":
+        frames = (
+            render(scene.main(), size, "best" if scene.finished else "quick") for _ in moments
+        )
+        return write_gif(frames, path)
+    if suffix == ".mp4":
+        return write_mp4((render(scene.main(), size) for _ in moments), path)
     if suffix == ".npz" and isinstance(scene, EmbryoScene):
         return write_trajectory(scene, moments, path)
     deque(moments, maxlen=0)

@@ -79,5 +79,9 @@ def draw_robustness(sweep: "Robustness", path: Path) -> None:
 def _plot(path: Path, yscale: str, **properties: Any) -> Iterator[Any]:
     with figure_in(path, figsize=(7, 4)) as figure:
         figure.subplots_adjust(0.15, 0.13, 0.97, 0.9)
-        yield figure.add_subplot(yscale=yscale, **properties)
+        yield (axes := figure.add_subplot(yscale=yscale, **properties))
+        low, high = axes.get_ylim()
+        if high > 30 * low:  # minor ticks and typeset powers would take most of the time
+            axes.minorticks_off()
+            axes.yaxis.set_major_formatter("{x:g}")
         figure.legend(loc="upper right", ncols=3, frameon=False)
