@@ -31,14 +31,14 @@ def genomes(folder):
 
 
 def scaling():
-    flags = CHESS, "--search", "cmaes", "--evaluations", 20_000, "--replicates", 12, "-s", 1
+    flags = CHESS, "--search", "cmaes", "--evaluations", 60_000, "--replicates", 12, "-s", 1
     one, two = (run("optim", *flags, "--threads", n, "-o", f"on-{n}")["seconds"] for n in (1, 2))
     print(f"12 replicates: {one:.1f} s on one core, {two:.1f} s on two: {one / two:.2f}×")
     print(f"16 replicates of two bands: {run('optim', BANDS, '--replicates', 16)['seconds']:.1f} s")
 
 
 def report():
-    run("optim", CHESS, "--search", "cmaes", "--generations", 300, "-s", 0, "-o", "one")
+    run("optim", CHESS, "--search", "cmaes", "--set", "generations=300", "-s", 0, "-o", "one")
     for k in range(1000):
         file = Path(shutil.copytree("one", f"many/{k}"), "settings.yaml")
         text = file.read_text().replace("seed: 0", f"seed: {k}")

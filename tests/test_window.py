@@ -150,8 +150,9 @@ def test_watching_follows_the_best_genome(command, refusal, hard, monkeypatch):
         command("optim", hard, "--watch", "-o", "run", "--evaluations", 24)
     assert processes.Popen.call_args.args[0][-2:] == ["--follow", os.path.abspath("run")]
     news = Follower(Path("run"))
-    first = news().gauges()["error"]
+    scene = news()
+    first = scene.gauges(scene.picture())["error"]
     better = embryo.optimize(hard, output="run", resume=True, evaluations=500)
     while not (scene := news()):
         time.sleep(0.05)
-    assert first > scene.gauges()["error"] == pytest.approx(better.targets[0].error)
+    assert first > scene.gauges(scene.picture())["error"] == pytest.approx(better.targets[0].error)

@@ -113,7 +113,8 @@ class Embryo:
             incubator.develop(self._weights[j : j + 1], self._values[None], [j], Rule.exactly(1))
         else:
             self._values[:] = self.controller.react(*incubator.sense(self._values, j))
-        self.change = float(abs(self._values - before).max())
+        before -= self._values
+        self.change = float(max(before.max(), -before.min()))
         return self.energies.append(self.energy)
 
     def _shape(self, body: Bodies) -> None:
@@ -191,7 +192,7 @@ class Embryo:
     @property
     def energy(self) -> float:
         """The sum of squares of all states and chemicals."""
-        return float(np.square(self._values).sum())
+        return float(np.vdot(self._values, self._values))
 
     @property
     def values(self) -> np.ndarray:

@@ -105,7 +105,9 @@ def _export(scene: "Scene", args: argparse.Namespace) -> int:
     options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
     options["strip"] = (args.strip or "").replace(",", " ").split()
     export(scene, args.export, **options)
-    errors = (f", {name} {n:.6g}" for name, n in scene.gauges().items() if "error" in name)
+    errors = (
+        f", {name} {n:.6g}" for name, n in scene.gauges(scene.picture()).items() if "error" in name
+    )
     print(one_line(f"{args.export}: {scene.status()}{''.join(errors)}"))
     return 0
 

@@ -21,10 +21,26 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 INLINED = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 
-inline = numba.njit(**INLINED)
+
+def _helper(function: Callable[..., Any], **options: Any) -> Any:
+    """Numba would compile it anew for every constant and every width of integer that it is given.
+    LLVM folds the constants anyway."""
+
+    def plain(kind: Any) -> Any:
+        if type(kind) in (numba.types.Tuple, numba.types.UniTuple):
+            return numba.types.Tuple(list(map(plain, kind)))
+        return numba.intp if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+
+    helper = numba.njit(function, **options)
+    resolve = helper.get_call_template
+    helper.get_call_template = lambda kinds, named: resolve(tuple(map(plain, kinds)), named)
+    return helper
+
+
+inline = functools.partial(_helper, **INLINED)
 """Decorates a part of a kernel."""
 
-part = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+part = functools.partial(_helper, no_cpython_wrapper=True, **_OPTIONS)
 """Decorates a part of a kernel that is too large to copy into each caller."""
 
 

@@ -65,10 +65,10 @@ class BodyScene(Scene):
             title="body, stem cells and events", dots=self._stems(), loops=_loops(events)
         )
 
-    def others(self) -> list[Panel]:
+    def others(self, picture: np.ndarray) -> list[Panel]:
         if self._target is not None:
             skip = self._skip(2 * _GAUGED)
-            return compared(self.picture()[::skip, ::skip], self._target[::skip, ::skip], "target")
+            return compared(picture[::skip, ::skip], self._target[::skip, ::skip], "target")
         if not self.body.anatomy.classes:
             return []
         classes, panels = self.body.anatomy.classes, [receptive_fields(self.body)]
@@ -77,14 +77,16 @@ class BodyScene(Scene):
         return panels
 
     def overview(self) -> Image.Image:
-        return sheet([self.main(), *self.others()], 2 if self.body.anatomy.classes else 1)
+        return sheet(
+            [self.main(), *self.others(self.picture())], 2 if self.body.anatomy.classes else 1
+        )
 
-    def gauges(self) -> dict[str, float]:
+    def gauges(self, picture: np.ndarray) -> dict[str, float]:
         gauges = {"stem cells": float((self.body.stems.codes != NONE).sum())}
         if self._target is not None:
             skip = 1 if self.finished else self._skip(_GAUGED)
             return {
-                "error": error_of(self.picture()[::skip, ::skip], self._target[::skip, ::skip])
+                "error": error_of(picture[::skip, ::skip], self._target[::skip, ::skip])
             } | gauges
         return (
             {"test error": float((self._test()[1] <= 0).mean())} | gauges

@@ -38,7 +38,7 @@ class Panel(NamedTuple):
 
     @classmethod
     def signed(cls, title: str, values: np.ndarray) -> "Panel":
-        limit = max(float(abs(values).max()), 0.01)
+        limit = float(max(values.max(), -values.min(), 0.01))
         return cls(f"{title} ±{limit:.2g}", values, limit)
 
     @property
@@ -53,7 +53,7 @@ def render(
     panel: Panel, size: tuple[int, int], palette: Literal["quick", "best"] | None = None
 ) -> Image.Image:
     """With a `palette`, the image is one that a GIF can hold."""
-    skip = 1 if panel.chart else max(2 * panel.size[0] // (3 * size[0]), 1)
+    skip = 1 if panel.chart else max(panel.size[0] // size[0], 1)
     picture, zoom = panel.picture[::skip, ::skip], size[0] / panel.size[0]
     outlined = panel.tiling and zoom >= _THINNEST_CELL
     marked = outlined or panel.dots is not None or panel.loops is not None
@@ -64,7 +64,7 @@ def render(
         image = image.convert("RGB")
     if palette and image.mode == "RGB":
         image = _quantized(image.tobytes(), image.size, palette == "quick")
-    smooth = panel.chart or zoom < 1
+    smooth = panel.chart or (zoom < 1 and size[0] > _USUAL_SIDE)
     image = image.resize(size, Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST)
     pen = ImageDraw.Draw(image)
     if outlined:

@@ -47,18 +47,18 @@ class EmbryoScene(Scene):
             "phenotype", self.picture(), tiling=self.embryo.tiling if self.outlines else None
         )
 
-    def others(self) -> list[Panel]:
+    def others(self, picture: np.ndarray) -> list[Panel]:
         j, states = self.embryo.target, self.embryo.controller.states
         target = self._pictures.get(j)
-        panels = [] if target is None else compared(self.picture(), target, f"target {j}")
+        panels = [] if target is None else compared(picture, target, f"target {j}")
         return panels + [
             Panel.signed(f"state {k}" if k < states else f"chemical {k - states}", plane)
             for k, plane in enumerate(self.planes())
         ]
 
-    def gauges(self) -> dict[str, float]:
+    def gauges(self, picture: np.ndarray) -> dict[str, float]:
         target, energy = self._pictures.get(self.embryo.target), {"energy": self.embryo.energy}
-        return energy if target is None else {"error": error_of(self.picture(), target)} | energy
+        return energy if target is None else {"error": error_of(picture, target)} | energy
 
     def status(self) -> str:
         embryo = self.embryo

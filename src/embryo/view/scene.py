@@ -46,10 +46,11 @@ class Scene(ABC):
     def main(self) -> Panel: ...
 
     @abstractmethod
-    def others(self) -> list[Panel]: ...
+    def others(self, picture: np.ndarray) -> list[Panel]:
+        """The panels beside the main one, which shows this picture."""
 
     @abstractmethod
-    def gauges(self) -> dict[str, float]:
+    def gauges(self, picture: np.ndarray) -> dict[str, float]:
         """The numbers to draw curves of."""
 
     @abstractmethod

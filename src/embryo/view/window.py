@@ -190,7 +190,7 @@ class Window:
 
     def _paint(self) -> None:
         scene, main = self.scene, self.scene.main()
-        gauges, self._size = scene.gauges(), main.size
+        gauges, self._size = scene.gauges(main.picture), main.size
         self.curves = {name: self.curves.get(name, [])[-_LONGEST_CURVE:] for name in gauges}
         for name, points in self.curves.items():
             if (point := (scene.steps, gauges[name])) not in points[-1:]:
@@ -202,7 +202,9 @@ class Window:
         hint += f" Keys 0 to {min(scene.targets - 1, 9)} switch the target." * (scene.targets > 1)
         self.foot = self.notice or (scene.probe(*pixel) if pixel else hint)
         lines = scene.status(), "     ".join(controls), self.foot
-        self.dashboard.paint(self.frame.get_surface(), [main, *scene.others()], self.curves, lines)
+        self.dashboard.paint(
+            self.frame.get_surface(), [main, *scene.others(main.picture)], self.curves, lines
+        )
         if self.helping:
             self.dashboard.explain(_DAMAGE_KEYS * scene.fragile + _KEYS)
         self.frame.flip()
