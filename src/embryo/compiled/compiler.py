@@ -37,10 +37,12 @@ def _helper(function: Callable[..., Any], **options: Any) -> Any:
     return helper
 
 
-inline = functools.partial(_helper, **INLINED)
+inline: Callable[[Callable[..., Any]], Any] = functools.partial(_helper, **INLINED)
 """Decorates a part of a kernel."""
 
-part = functools.partial(_helper, no_cpython_wrapper=True, **_OPTIONS)
+part: Callable[[Callable[..., Any]], Any] = functools.partial(
+    _helper, no_cpython_wrapper=True, **_OPTIONS
+)
 """Decorates a part of a kernel that is too large to copy into each caller."""
 
 

@@ -45,13 +45,14 @@ def count_parameters(anatomy: Anatomy) -> int:
     return anatomy.hidden * (inputs + anatomy.outputs) if anatomy.classes else inputs
 
 
-def check_size(anatomy: Anatomy, where: object = None) -> None:
+def check_size(anatomy: Anatomy) -> None:
     sites = count_parameters(anatomy) * len(anatomy.classes or [0])
     sites *= anatomy.sites if anatomy.model == "poet" and anatomy.mapping == "random" else 1
-    if not anatomy.shape:
-        raise InputError("the body has no shape", where)
+    picture = len(anatomy.shape) > 1 and anatomy.shape[2:] in ((), (3,))
+    if not (picture if anatomy.model == "epigenetic" else anatomy.shape):
+        raise InputError(f"a body cannot have the shape {anatomy.shape}")
     if sites > MAX_SITES:
-        raise InputError(f"the body needs {sites:,} sites, over the limit of {MAX_SITES:,}", where)
+        raise InputError(f"the body needs {sites:,} sites, over the limit of {MAX_SITES:,}")
 
 
 def as_patch(shape: tuple[int, ...], extra: int = 0) -> np.ndarray:

@@ -11,6 +11,7 @@ from embryo.epigenetic.landscapes.classifier import Classifier
 from embryo.epigenetic.landscapes.function import Minimum
 from embryo.epigenetic.landscapes.painting import Painting
 from embryo.epigenetic.layout import check_size, count_parameters
+from embryo.errors import InputError
 from embryo.objective import Outcome
 from embryo.runs.epigenetic_result import ClassifierResult, PaintingResult, VectorResult
 from embryo.runs.experiment import Experiment
@@ -21,7 +22,7 @@ from embryo.search.genes import GeneByGene
 from embryo.search.optimiser import Attempt
 from embryo.search.sections import Sections
 from embryo.search.tracker import Finished
-from embryo.settings.epigenetic import Anatomy
+from embryo.settings.epigenetic import MAX_ACTIVITIES, Anatomy
 
 
 class EpigeneticRun(Run):
@@ -31,12 +32,17 @@ class EpigeneticRun(Run):
         super().__init__(experiment, replace(settings, plan=plan), threads)
         self._anatomy, self._inputs = cast(Anatomy, settings.model), experiment.inputs
         check_size(self._anatomy)
+        if isinstance(inputs := self._inputs, Samples):
+            neurons = len(inputs.classes) * (self._anatomy.hidden + self._anatomy.outputs)
+            if neurons * (images := len(inputs.dataset.train.labels)) > MAX_ACTIVITIES:
+                cause = f"{neurons:,} neurons times {images:,} images are over the limit"
+                raise InputError(f"{cause} of {MAX_ACTIVITIES:,}; lower hidden or per_class")
 
     def header(self) -> list[str]:
         anatomy, inputs, plan = self._anatomy, self._inputs, self.settings.plan
         name, size = inputs.describe()[0]["name"], "x".join(map(str, anatomy.shape[1::-1]))
         lines = [f"model: {anatomy.model}, on {name} ({size})"]
-        lines.append(f"search: {plan.search}, stages: progressive freezing, seed: {plan.seed}")
+        lines.append(f"search: {plan.search}, stages: freezing, seed: {plan.seed}")
         if isinstance(inputs, Samples):
             train, test = (len(images.labels) for images in inputs.dataset)
             weights = count_parameters(anatomy) * len(inputs.classes)

@@ -71,7 +71,8 @@ class Result(ABC):
         """The content of result.json."""
         versions = {name: metadata.version(name) for name in ("embryo", "numpy", "numba", "cma")}
         return {
-            "seed": self.plan.seed, "search": self.plan.search, "stages": self.plan.stages,
+            "seed": self.plan.seed, "search": self.plan.search,
+            "stages": self.plan.stages or "freezing",
             "fitness": self.fitness, "solved": self.solved, **self.details(),
             "generations": self.generations, "evaluations": self.evaluations,
             "seconds": round(self.seconds, 3), "stop": self.stop, "budget": self.plan.budget,

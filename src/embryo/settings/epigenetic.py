@@ -8,6 +8,7 @@ from embryo.settings.values import Count, Neurons, Population, Positive, Seed, S
 
 MAX_CANVAS = 2048  # pixels to a side of a painting
 MAX_SITES = 1 << 24
+MAX_ACTIVITIES = 1 << 29  # neurons times training images
 MAX_GENES = 250_000
 MAX_CLASSES = 100
 Canvas = Annotated[int, whole(1, MAX_CANVAS)]
