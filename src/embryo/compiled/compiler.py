@@ -17,9 +17,9 @@ from numba.core.registry import cpu_target
 _, CPU, CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
 
 # Kernels allocate nothing, so they need no reference counting.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-INLINED = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
 
 
 def _helper(function: Callable[..., Any], **options: Any) -> Any:

@@ -105,7 +105,8 @@ class Gradient(Stages):
 
 
 def readout_rate(fit: Differentiable) -> float:
-    return 0.15 * fit.size**-0.25
+    """Wide layers need a much lower one."""
+    return 0.15 * fit.size**-0.25 * min(4000 / fit.size, 1)
 
 
 def _error_at(decibels: float, problem: Problem) -> float:
