@@ -75,9 +75,7 @@ def _optimize(args: argparse.Namespace) -> int:
 
 
 def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
-    from embryo.cli.reporter import Reporter
     from embryo.runs.experiment import load_experiment
-    from embryo.runs.launch import new_run, resumed
     from embryo.runs.record import SETTINGS, STUDY, Record
 
     path, output = args.path, args.output
@@ -88,6 +86,11 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     experiment = load_experiment(args.pictures, path, args.config, overrides)
     if args.watch and not has_display():
         raise InputError(f"--watch: {NO_DISPLAY}")
+
+    # Only now, so that bad input is refused before Numba has loaded.
+    from embryo.cli.reporter import Reporter
+    from embryo.runs.launch import new_run, resumed
+
     if args.resume:
         experiment, output = resumed(experiment, output)
     run = new_run(experiment, args.threads)
