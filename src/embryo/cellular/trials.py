@@ -13,10 +13,12 @@ from embryo.cellular.problem import Problem
 
 _HOLD = Rule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
 _STILL = Rule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
+_STRIPS = (0, 1 / 3), (2 / 3, 1 / 3), (0, 2 / 3), (1 / 3, 2 / 3)
 _WIPES = [  # x, y, width and height, as shares: the middle, the corners and the sides
     (0.25, 0.25, 0.5, 0.5),
     *((x, y, 0.5, 0.5) for x in (0, 0.5) for y in (0, 0.5)),
-    *(part for at in (0, 2 / 3) for part in [(at, 0, 1 / 3, 1), (0, at, 1, 1 / 3)]),
+    *((x, 0, width, 1) for x, width in _STRIPS),
+    *((0, y, 1, height) for y, height in _STRIPS),
 ]
 
 

@@ -98,4 +98,5 @@ class Unrolled(Differentiable):
         elif start == "noise":
             self._values += self._rng.standard_normal(self._values.shape, np.float32)
         elif start == "wiped":
-            self._values[..., self._grid.species.random_region(0.3, self._rng, skew=0.5)] = 0
+            share = self._rng.uniform(0.15, 0.7)
+            self._values[..., self._grid.species.random_region(share, self._rng, skew=0.5)] = 0
