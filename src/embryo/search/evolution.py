@@ -14,7 +14,7 @@ from embryo.search.tracker import Finished
 
 
 class Evolution(Stages):
-    _refined = np.empty(0)
+    _refined, _direct_step = np.empty(0), 0.1
 
     def scaffold(self) -> None:
         readout, tracker, cmaes = Readout(self.problem), self.tracker, self.settings.cmaes
@@ -63,7 +63,7 @@ class Evolution(Stages):
     def direct(self) -> None:
         objective, tracker = self.published(), self.tracker
         attempt = Attempt("direct", objective, self.start(objective.size))
-        strategy = self._strategy(attempt, self.settings.cmaes.step_sizes or 0.1)
+        strategy = self._strategy(attempt, self.settings.cmaes.step_sizes or self._direct_step)
         stalled = Patience(16, gain=0.01)
         while not tracker.run(attempt, strategy, Patience(60))["done"]:
             tracker.conclude(attempt)

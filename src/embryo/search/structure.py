@@ -21,6 +21,8 @@ _FAIR_TURNS = 6
 class StructureSearch(Evolution):
     """Merging is all or nothing, so only the scaffold has a gradient to follow."""
 
+    _direct_step = 0.5  # with smaller weights, no cell ever merges
+
     def growing(self) -> None:
         """CMA-ES on whole genomes, and then on a few weights of one elite after another.
 
