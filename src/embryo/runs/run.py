@@ -8,7 +8,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from embryo.errors import InputError
+from embryo.formats.files import writing
 from embryo.objective import Outcome
 from embryo.runs.experiment import Experiment
 from embryo.runs.folder import RunFolder, new_folder
@@ -68,13 +68,11 @@ class Run(ABC):
         self, output: Path | None, keep_generations: bool = False, resume: bool = False
     ) -> Path:
         """Claim `output`, or else a new folder at `home`."""
-        try:
+        with writing(output or self.home):
             path = output or new_folder(self.home)
             self.folder = RunFolder(
                 path, self.experiment.inputs, self.settings, keep_generations, resume
             )
-        except OSError as error:
-            raise InputError(f"cannot write: {error.strerror}", output or self.home) from None
         self.tracker.journal = self.folder.journal
         return path
 

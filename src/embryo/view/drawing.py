@@ -45,9 +45,6 @@ class Panel(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.picture.shape[1], self.picture.shape[0]
 
-    def bare(self) -> "Panel":
-        return self._replace(tiling=None, dots=None, loops=None)
-
 
 def render(
     panel: Panel, size: tuple[int, int], palette: Literal["quick", "best"] | None = None
