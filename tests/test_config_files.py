@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -111,6 +112,43 @@ def test_cmaes_conf(bands):
     assert experiment.notes == ["no effect in cmaes.conf: N, mucov"]
 
 
+def cmaes_values(path):
+    return {key: entry.value for key, entry in read_cmaes_conf(path)[0].items()}
+
+
+@pytest.mark.parametrize(("text", "expected"), [
+    ("stopMaxFunEvals 1e1000\nfac*maxFunEvals 2\nstopMaxIter inf", {}),
+    ("stopMaxFunEvals -1\nstopMaxIter -1\nstopFitness -1e-9\nupdatecov -1", {}),
+    ("stopMaxFunEvals 10\nfac*maxFunEvals 1e1000", {}),
+    ("lambda 0\nmu 0", {}),
+    ("mu\nlambda 8", {"population": 8}),
+    ("mu\n# sigma 1:\n 3", {}),
+    ("lambda\n 8\nweights\n equal", {"population": 8, "recombination": "equal"}),
+    ("lambda 8 offspring in 1 generation", {"population": 8}),
+    ("weights linear", {"recombination": "lin"}),
+    ("fac*damp 2", {"damping_factor": 2}),
+    ("maxTimeFractionForEigendecomposition 1\nmaxTimeFractionForEigendecompostion 1", {}),
+    ("stopTolUpXFactor 1e1000\nstopTolX inf", {"tol_up_x": 1e300, "tol_x": 1e300}),
+    ("stopTolFun -1\nupdatecov 0", {"tol_fun": 0, "decompose_every": 1}),
+    ("xstart 2 :\n 1\n 2 3\n 4", {"initial_x": (1, 2)}),
+    ("sigma 2 9 is not read\n 1 2", {"step_sizes": (1, 2)}),
+    ("mincoorstddev 1 9\n 1e-299", {"min_step_sizes": (1e-299,)}),
+    ("initialX 1: 0.5\n# typicalX 1:\n 7", {"initial_x": (0.5,)}),
+    ("initialX 2: 1\n# sigma is set elsewhere\n 2", {"initial_x": (1, 2)}),
+])  # fmt: skip
+def test_the_forms_of_c_cmaes(bands, text, expected):
+    settings = load("cmaes.conf", text).settings
+    assert cmaes_values(Path("cmaes.conf")).keys() == expected.keys()
+    assert {key: getattr(settings.cmaes, key) for key in expected} == expected
+
+
+def test_a_negative_diagonal_phase_asks_for_the_formula():
+    values = cmaes_values(ROOT / "tests/data/faults/no-limit.par")
+    assert values == {"diagonal_generations": -1, "damping_factor": "1"}
+    Path("cmaes.conf").write_text("diagonalCovarianceMatrix -7")
+    assert cmaes_values(Path("cmaes.conf")) == {"diagonal_generations": -1}
+
+
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("resave", [
     lambda text: "\ufeff" + text,
@@ -146,6 +184,12 @@ def test_files_as_people_save_them(bands, name, resave):
     ("cmaes.conf", "lamda 5", "conf:17: unknown key 'lamda'; did you mean 'lambda'"),
     ("cmaes.conf", "mu 40", r"conf:17: mu: parents \(40\) must be fewer"),
     ("cmaes.conf", "mu 1 000", "conf:17: mu takes one value"),
+    ("cmaes.conf", "stopTolX 1 e-9", "conf:17: stopTolX takes one value"),
+    ("cmaes.conf", "mu 5 stopTolX 1", "conf:17: mu takes one value"),
+    ("cmaes.conf", "stopTolX\n# mu\n 1", "conf:17: stopTolX has no value"),
+    ("cmaes.conf", "sigma 1: 1", "conf:17: initialStandardDeviations is given twice"),
+    ("cmaes.conf", "xstart 2\n 1\n# sigma 1:\n 2", "announces 2 values, but 1 follow"),
+    ("cmaes.conf", "xstart 1\n 0,5", "conf:18: expected a key or a number, not '0,5'"),
     ("cmaes.conf", "stopTolX __import__('os').getcwd()", "conf:17: stopTolX: tol_x must be"),
     ("cmaes.conf", "initialX 2:\n 1", "conf:17: initialX announces 2 values, but 1 follow"),
     ("cmaes.conf", "\0", "not UTF-8 text"),

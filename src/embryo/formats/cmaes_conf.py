@@ -1,6 +1,8 @@
 """cmaes.conf, the `initials.par` format of Hansen's c-cmaes."""
 
+import itertools
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,23 +26,56 @@ _NO_EFFECT = [
     "N", "fac*cs", "ccumcov", "mucov", "fac*updatecov", "maxTimeFractionForEigendecompostion",
     "resume", "function", "restarts",
 ]  # fmt: skip
-_NAMES = {name.lower(): name for name in [*_VECTORS, *_SCALARS, _BUDGET_FACTOR, *_NO_EFFECT]}
+_ALIASES = {
+    "xstart": "initialX", "sigma": "initialStandardDeviations", "mincoorstddev": "diffMinChange",
+    "fac*damp": "fac*damps",
+    "maxTimeFractionForEigendecomposition": "maxTimeFractionForEigendecompostion",
+}  # fmt: skip
+_SPELLINGS = {name: name for name in [*_VECTORS, *_SCALARS, _BUDGET_FACTOR, *_NO_EFFECT]} | _ALIASES
+_NAMES = {spelling.lower(): name for spelling, name in _SPELLINGS.items()}
+_TAKE_A_WORD = "weights", "resume"
+_WEIGHTS = {"linear": "lin", "logarithmic": "log"}
+_BUDGETS = "stopMaxFunEvals", "stopMaxIter"
+_TOLERANCES = "stopTolFun", "stopTolFunHist", "stopTolX"
+# A value below these asks for the default. That of a budget or of stopFitness is never to stop.
+_DEFAULT_BELOW = {
+    "lambda": 2, "mu": 1, "stopMaxFunEvals": 0, "stopMaxIter": 0, "stopFitness": 0, "updatecov": 0,
+    "stopTolUpXFactor": 0, "fac*damps": 0, "fac*ccov": 0, _BUDGET_FACTOR: 0,
+}  # fmt: skip
+# No run gets this far, and it still fits a 64-bit counter.
 _UNLIMITED = 1e18
+# Stands for infinity, which settings do not take.
+_LARGEST = 1e300
+# What is left of a number that has a space or a comma in it: `1 000`, `1 e-9`, `0,5`.
+_PART_OF_A_NUMBER = re.compile(r"[-+.,*/^ex]*\d", re.IGNORECASE)
+
+
+@dataclass
+class _Statement:
+    """A key, the other words on its line, and the words on the lines of values below it."""
+
+    name: str
+    where: str
+    beside: list[str]
+    below: list[str] = field(default_factory=list)
 
 
 def read_cmaes_conf(path: Path) -> tuple[Entries, list[str]]:
     """The file's settings under their embryo.yaml keys, and notes for the user."""
-    if not (found := _parse(path)):
+    if not (given := _parse(path)):
         raise InputError("the file holds no settings", path)
-    for name in "stopMaxFunEvals", "stopMaxIter":
-        if name in found and convert(name, found[name], Positive) >= _UNLIMITED:
-            del found[name]
-    if "seed" in found and convert("seed", found["seed"], int) == 0:
-        del found["seed"]
+    found = {
+        name: Entry(meaning, where)
+        for name, (value, where) in given.items()
+        if (meaning := _meaning(name, value)) is not None
+    }
     if _BUDGET_FACTOR in found and (budget := found.get("stopMaxFunEvals")):
         factor = convert(_BUDGET_FACTOR, found.pop(_BUDGET_FACTOR), Positive)
-        scaled = min(factor * convert("stopMaxFunEvals", budget, Count), _UNLIMITED)
-        found["stopMaxFunEvals"] = Entry(round(scaled), budget.where)
+        scaled = factor * convert("stopMaxFunEvals", budget, Count)
+        if scaled < _UNLIMITED:
+            found["stopMaxFunEvals"] = Entry(round(scaled), budget.where)
+        else:
+            del found["stopMaxFunEvals"]
     keys = _VECTORS | _SCALARS
     idle = [name for name in found if name not in keys]
     entries = {
@@ -51,38 +86,113 @@ def read_cmaes_conf(path: Path) -> tuple[Entries, list[str]]:
     return entries, [f"no effect in {path.name}: {', '.join(idle)}"] if idle else []
 
 
+def _meaning(name: str, value: Any) -> Any:
+    """The setting's value for one of c-cmaes, or None for the default."""
+    if name == "weights":
+        return _WEIGHTS.get(value.lower(), value)
+    if not isinstance(value, str) or not _is_number(value):
+        return value
+    number = float(value)
+    if name in _DEFAULT_BELOW and number < _DEFAULT_BELOW[name]:
+        return None
+    if (name in _BUDGETS and number >= _UNLIMITED) or (name == "seed" and number == 0):
+        return None
+    if name in _TOLERANCES and number < 0:
+        return 0  # never met
+    if name == "diagonalCovarianceMatrix" and number < 0:
+        return -1  # for 2 + 100 N / sqrt(lambda) generations
+    if name == "diagonalCovarianceMatrix" and number >= _UNLIMITED:
+        return 1  # always
+    if name == "updatecov" and number == 0:
+        return 1  # in every generation
+    return _LARGEST if number > _LARGEST else value
+
+
 def _parse(path: Path) -> Entries:
-    lines = [
-        Entry(words, f"{path}:{number}")
-        for number, line in enumerate(read_text(path).splitlines(), 1)
-        if (words := re.sub("[#%].*", "", line).replace(":", " ").replace("=", " ").split())
-    ][::-1]
     found: Entries = {}
-    while lines:
-        (first, *rest), where = lines.pop()
-        if _is_number(first):
-            continue  # left under a key that was commented out
-        if not (name := _NAMES.get(first.lower())):
-            raise unknown_key(first, _NAMES.values(), where)
-        if name in _VECTORS:
-            value = _vector(name, rest, lines, where)
-        elif len(rest) == 1 or name in _NO_EFFECT:
-            value = "".join(rest)
+    for statement in _statements(path):
+        name = statement.name
+        if name in _NO_EFFECT:
+            found[name] = Entry("", statement.where)
         else:
-            raise InputError(f"{name} takes one value, not {brief(' '.join(rest))}", where)
-        add_entry(found, name, Entry(value, where), name)
+            value = _vector(statement) if name in _VECTORS else _scalar(statement)
+            add_entry(found, name, Entry(value, statement.where), name)
     return found
 
 
-def _vector(name: str, words: list[str], lines: list[Entry], where: str) -> Any:
-    """The values after `name count:`, taken from the stack of lines."""
-    count = convert(f"the count in `{name} COUNT:`", Entry(words[0] if words else "", where), Count)
-    values = words[1:]
-    while len(values) < count and lines and lines[-1].value[0].lower() not in _NAMES:
-        values += lines.pop().value
-    if len(values) != count:
-        raise InputError(f"{name} announces {count} values, but {len(values)} follow", where)
-    return values
+def _statements(path: Path) -> list[_Statement]:
+    statements = []
+    current = None  # takes the lines of values that follow
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        where = f"{path}:{number}"
+        if not (words := _words(line)):
+            if _is_commented_out_key(line):
+                current = None
+        elif name := _NAMES.get(words[0].lower()):
+            current = _Statement(name, where, words[1:])
+            statements.append(current)
+        elif _is_number(words[0]) or _awaits_a_word(current):
+            if current:
+                current.below += words
+        elif _PART_OF_A_NUMBER.match(words[0]):
+            raise InputError(f"expected a key or a number, not {brief(words[0])}", where)
+        else:
+            raise unknown_key(words[0], _SPELLINGS, where)
+    return statements
+
+
+def _words(line: str) -> list[str]:
+    return re.sub("[#%].*", "", line).replace(":", " ").replace("=", " ").split()
+
+
+def _is_commented_out_key(line: str) -> bool:
+    """Whether a comment is a key whose values would stand below it, rather than prose."""
+    words = _words(line.lstrip("#% \t"))
+    if not words or not (name := _NAMES.get(words[0].lower())):
+        return False
+    return len(words) == 1 or (name in _VECTORS and _is_number(words[1]))
+
+
+def _awaits_a_word(statement: _Statement | None) -> bool:
+    if statement is None:
+        return False
+    return statement.name in _TAKE_A_WORD and not statement.beside and not statement.below
+
+
+def _scalar(statement: _Statement) -> str | None:
+    """The first word after the key. Further words are a remark, unless they look like values."""
+    name = statement.name
+    words = statement.beside or statement.below
+    if not words:
+        if name == "mu":
+            return None
+        raise InputError(f"{name} has no value", statement.where)
+    remark = words[1:]
+    splits_the_number = bool(remark and _PART_OF_A_NUMBER.match(remark[0]))
+    holds_a_setting = len(remark) > 1 and remark[0].lower() in _NAMES and _is_number(remark[1])
+    if splits_the_number or holds_a_setting:
+        raise InputError(f"{name} takes one value, not {brief(' '.join(words))}", statement.where)
+    return words[0]
+
+
+def _vector(statement: _Statement) -> list[str]:
+    """The values of `name COUNT:`. They stand below it; if too few do, they start beside it."""
+    name = statement.name
+    announced, *beside = statement.beside or [""]
+    count = convert(f"the count in `{name} COUNT:`", Entry(announced, statement.where), Count)
+    values = _leading_numbers(statement.below)
+    if len(values) < count:
+        values = max(values, _leading_numbers(beside + statement.below), key=len)
+    if len(values) < count:
+        cause = f"{name} announces {count} values, but {len(values)} follow"
+        if others := [word for word in statement.below or beside if not _is_number(word)]:
+            cause += f" before {brief(others[0])}"
+        raise InputError(cause, statement.where)
+    return values[:count]
+
+
+def _leading_numbers(words: list[str]) -> list[str]:
+    return list(itertools.takewhile(_is_number, words))
 
 
 def _is_number(word: str) -> bool:
