@@ -1,35 +1,63 @@
-"""Labelled images: a folder of four IDX files, as MNIST comes, or an .npz."""
+"""Labelled images: four IDX files, as MNIST comes, or an .npz."""
 
-import gzip
 import io
-import math
+import itertools
 import os
 import re
 import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
 
 from embryo.epigenetic.network import Dataset, Images
 from embryo.errors import InputError
+from embryo.formats.idx import MAX_DEPTH, checked_size, find_idx_files, read_idx
 
-MAX_BYTES = 1 << 28  # in one array
 MAX_INPUTS = 1 << 16
 _KEYS = "x_train", "y_train", "x_test", "y_test"
-_IDX_FILES = ("train", "images"), ("train", "labels"), ("test", "images"), ("test", "labels")
-_IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_DAMAGE = OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, RuntimeError
+# A key is a word for the content and one for the split, in either order.
+_WORDS = {
+    "x": ["x", "images", "image", "imgs", "img", "data", "inputs", "features"],
+    "y": ["y", "labels", "label", "lbls", "targets", "target"],
+    "train": ["train", "training", "trn", "tr"],
+    "test": ["test", "testing", "tst", "te", "t10k"],
+}
+_CHANNEL_COUNTS = 1, 3, 4  # grey, RGB and RGBA
+_MAX_LISTED = 12  # names in a message
+_ACCEPTED = "a data set is an .npz of x_train, y_train, x_test and y_test, or a folder of IDX files"
+_SAVE = "numpy.savez('data.npz', x_train=..., y_train=..., x_test=..., y_test=...)"
+_TABLE = f"load it with numpy.loadtxt, split it into images and labels, and call {_SAVE}"
+_LOAD = f"load it in Python and call {_SAVE}"
+# Suffixes of files that are taken for data sets, what such a file is, and what to do with it.
+_OTHER_FILES = [
+    (".csv .tsv .txt", "a CSV or other text table", _TABLE),
+    (".npy", "a single NumPy array (.npy)", f"save all four arrays with {_SAVE}"),
+    (".pt .pth", "a PyTorch file", _LOAD),
+    (".pkl .pickle .p", "a Python pickle", _LOAD),
+    (".h5 .hdf5", "an HDF5 file", _LOAD),
+    (".mat", "a MATLAB file", _LOAD),
+    (".parquet .arrow .xls .xlsx .ods .arff .json", "a table", _LOAD),
+    (".zip .tar .tgz .7z .rar", "an archive", "unpack it and name the folder"),
+    (
+        ".png .jpg .jpeg .gif .bmp .tif .tiff .webp .pgm .ppm .pbm",
+        "a picture",
+        f"stack labelled pictures into arrays and call {_SAVE}",
+    ),
+]
 
 
-def read_dataset(path: Path) -> Dataset:
-    if os.path.isdir(path):
-        files = [_find(path, *words) for words in _IDX_FILES]
-        return as_dataset([_read_idx(file) for file in files], files)
-    return as_dataset(_read_npz(path), [f"{path}: {key}" for key in _KEYS])
+def read_dataset(path: Path, as_stored: bool = False) -> Dataset:
+    """Images come as (n, y, x), or (n, y, x, channel); `as_stored` leaves their axes untouched."""
+    if files := find_idx_files(path):
+        return as_dataset([read_idx(file) for file in files], files, as_stored)
+    if not (os.path.isfile(path) and (arrays := _read_npz(path))):
+        raise _not_a_dataset(path)
+    return as_dataset(list(arrays.values()), [f"{path}: {key}" for key in arrays], as_stored)
 
 
-def as_dataset(arrays: list[np.ndarray], names: list[Path] | list[str]) -> Dataset:
+def as_dataset(
+    arrays: list[np.ndarray], names: list[Path] | list[str], as_stored: bool = False
+) -> Dataset:
     """Check x_train, y_train, x_test and y_test, and bring them into form."""
     x_train, y_train, x_test, y_test = map(np.asarray, arrays)
     for array, name in zip((x_train, y_train, x_test, y_test), names, strict=True):
@@ -38,6 +66,9 @@ def as_dataset(arrays: list[np.ndarray], names: list[Path] | list[str]) -> Datas
     if not 2 <= x_train.ndim <= 4 or x_train[0].size > MAX_INPUTS:
         cause = f"expected a row of images of at most {MAX_INPUTS:,} numbers each"
         raise InputError(f"{cause}, found the shape {x_train.shape}", names[0])
+    if not as_stored:
+        x_train = _channels_last(x_train)
+        x_test = _channels_last(x_test)
     if x_test.shape[1:] != x_train.shape[1:]:
         shapes = f"{x_test.shape[1:]}, but those for training {x_train.shape[1:]}"
         raise InputError(f"the images have the shape {shapes}", names[2])
@@ -60,6 +91,17 @@ def dataset_bytes(dataset: Dataset) -> bytes:
     return file.getvalue()
 
 
+def _channels_last(images: np.ndarray) -> np.ndarray:
+    """Move the channel axis to the end, and drop it if there is one channel."""
+    if images.ndim != 4:
+        return images
+    first, middle, last = images.shape[1:]
+    # Where either end could be the channels, as in (1, 4, 4), square images decide.
+    if first in _CHANNEL_COUNTS and (last not in _CHANNEL_COUNTS or first < middle == last):
+        images = np.moveaxis(images, 1, -1)
+    return np.ascontiguousarray(images[..., 0] if images.shape[3] == 1 else images)
+
+
 def _bytes(pixels: np.ndarray, scale: int, where: object) -> np.ndarray:
     if not 0 <= pixels.min() <= pixels.max() <= 255 / scale:
         found = f"{float(pixels.min()):g} to {float(pixels.max()):g}"
@@ -69,6 +111,11 @@ def _bytes(pixels: np.ndarray, scale: int, where: object) -> np.ndarray:
 
 
 def _labels(labels: np.ndarray, images: int, where: object) -> np.ndarray:
+    if labels.ndim == 2 and len(labels) == images and labels.shape[1] > 1:
+        cause = f"expected {images:,} labels, one per image, found {labels.shape}"
+        if np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
+            raise InputError(f"{cause}; turn one-hot rows into labels with argmax(axis=1)", where)
+        raise InputError(f"{cause}; multi-label data cannot be used, so keep one column", where)
     if labels.shape not in ((images,), (images, 1)):
         raise InputError(f"expected {images:,} labels, one per image, found {labels.shape}", where)
     if not (abs(labels.astype(float)) < 2**31).all() or (labels != labels.astype(int)).any():
@@ -76,66 +123,75 @@ def _labels(labels: np.ndarray, images: int, where: object) -> np.ndarray:
     return labels.astype(int).ravel()
 
 
-def _find(folder: Path, split: str, content: str) -> Path:
-    """Names differ between mirrors and unpackers: `t10k-images.idx3-ubyte` is one too."""
-    splits = ("t10k", "test") if split == "test" else ("train",)
-    found = {
-        name.replace(".", "-").removesuffix("-gz"): file
-        for file in sorted(folder.iterdir(), reverse=True)
-        if (name := file.name.lower())[0] != "." and file.is_file()
-        if re.search(rf"({'|'.join(splits)}).{content}.idx\d(.ubyte)?(.gz)?$", name)
-    }
-    if len(found) != 1:
-        example = f"{splits[0]}-{content}-idx{3 if content == 'images' else 1}-ubyte"
-        raise InputError(f"expected one file like {example}[.gz], found {len(found)}", folder)
-    return found.popitem()[1]
-
-
-def _read_idx(path: Path) -> np.ndarray:
+def _read_npz(path: Path) -> dict[str, np.ndarray] | None:
+    """The four arrays under the file's own keys, or None if it is no archive of arrays."""
     try:
-        with path.open("rb") as raw:
-            # Browsers unpack a download and keep its name.
-            file = gzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # noqa: SIM115
-            magic = file.read(4)
-            if len(magic) < 4 or any(magic[:2]) or magic[2] not in _IDX_TYPES:
-                raise InputError("not an IDX file", path)
-            shape = np.frombuffer(file.read(4 * magic[3]), ">u4", magic[3]).tolist()
-            dtype = np.dtype(_IDX_TYPES[magic[2]])
-            size = _checked_size(math.prod(shape) * dtype.itemsize, path)
-            data = file.read(size + 1)
-        if len(data) != size:
-            found = "more" if len(data) > size else f"{len(data):,}"
-            raise InputError(f"its header announces {size:,} bytes, but it holds {found}", path)
-        return np.frombuffer(data, dtype).reshape(shape)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"cannot read: {getattr(error, 'strerror', None) or error}", path
-        ) from None
-
-
-def _read_npz(path: Path) -> list[np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {info.filename.lower(): info for info in archive.infolist()}
-            if missing := [key for key in _KEYS if f"{key}.npy" not in members]:
-                raise InputError(f"the archive lacks {', '.join(missing)}", path)
-            wanted = [members[f"{key}.npy"] for key in _KEYS]
-            _checked_size(max(info.file_size for info in wanted), path)
-            return [np.load(io.BytesIO(archive.read(info)), allow_pickle=False) for info in wanted]
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                return None
+            if not zipfile.is_zipfile(file):
+                raise InputError("the archive is damaged or cut short", path)
+            archive = zipfile.ZipFile(file)
+            members = {
+                info.filename[: -len(".npy")]: info
+                for info in archive.infolist()
+                if info.filename.lower().endswith(".npy")
+            }
+            if not members:
+                return None
+            keys = _matching_keys(list(members), path)
+            checked_size(max(members[key].file_size for key in keys), path)
+            return {
+                key: np.load(io.BytesIO(archive.read(members[key])), allow_pickle=False)
+                for key in keys
+            }
     except InputError:
         raise
     except Exception as error:  # NumPy raises many kinds on a damaged header
         cause = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"cannot read as an .npz or a folder of IDX files: {cause}", path
-        ) from None
+        raise InputError(f"cannot read as an .npz: {cause}", path) from None
 
 
-def _checked_size(size: int, path: Path) -> int:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"an array of {size:,} bytes is over the limit of {MAX_BYTES >> 20} MB", path
-        )
-    return size
+def _matching_keys(found: list[str], path: Path) -> list[str]:
+    """The file's spellings of x_train, y_train, x_test and y_test."""
+    matches = {key: _spellings(key, found) for key in _KEYS}
+    if missing := [key for key in _KEYS if not matches[key]]:
+        cause = f"the archive lacks {', '.join(missing)}; its keys are {_listed(found)}"
+        raise InputError(cause, path)
+    for key, spellings in matches.items():
+        if len(spellings) > 1:
+            raise InputError(f"each of {_listed(spellings)} could be {key}; keep one", path)
+    return [matches[key][0] for key in _KEYS]
+
+
+def _spellings(key: str, found: list[str]) -> list[str]:
+    if exact := [name for name in found if name.lower() == key]:
+        return exact
+    content, split = key.split("_")
+    pairs = itertools.product(_WORDS[content], _WORDS[split])
+    known = {"".join(order) for pair in pairs for order in itertools.permutations(pair)}
+    return [name for name in found if re.sub("[-_. /]", "", name.lower()) in known]
+
+
+def _listed(names: list[str]) -> str:
+    more = ", ..." if len(names) > _MAX_LISTED else ""
+    return ", ".join(map(repr, names[:_MAX_LISTED])) + more
+
+
+def _not_a_dataset(path: Path) -> InputError:
+    """An error that says what the path is instead, and what is accepted."""
+    if not os.path.exists(path):
+        return InputError(f"no such file or folder; {_ACCEPTED}", path)
+    if os.path.isdir(path):
+        if archive := next(path.glob("*.npz"), None):
+            return InputError(f"found no IDX files; for an .npz, name the file: {archive}", path)
+        cause = f"found no files like train-images-idx3-ubyte[.gz] within {MAX_DEPTH} levels"
+        if table := next(path.glob("*.csv"), None):
+            return InputError(f"{cause}, and {table.name} is a CSV table: {_TABLE}", path)
+        return InputError(f"{cause}; {_ACCEPTED}", path)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    for suffixes, kind, advice in _OTHER_FILES:
+        if suffix in suffixes.split():
+            return InputError(f"this is {kind}, but {_ACCEPTED}: {advice}", path)
+    kind = "empty" if not os.path.getsize(path) else "not an archive of NumPy arrays"
+    return InputError(f"the file is {kind}; {_ACCEPTED}", path)
