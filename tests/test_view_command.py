@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 import reference
 from conftest import BANDS
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import embryo
+from embryo.view.drawing import Panel, render
+from embryo.view.movies import write_gif
 
 
 def pixels(image):
@@ -33,6 +35,48 @@ def test_every_export_ends_on_the_scored_picture(command, grown):
         assert gif.n_frames == grown.targets[0].steps + 1
         gif.seek(gif.n_frames - 1)
         assert np.array_equal(pixels(gif), large)
+
+
+def colours(image):
+    return np.asarray(image.convert("RGB"), int)
+
+
+def frames_of(path):
+    with Image.open(path) as gif:
+        return [colours(frame) for frame in ImageSequence.Iterator(gif)]
+
+
+RAMP = np.linspace(0, 1, 256).reshape(16, 16)
+MARKS = {"dots": np.array([[3, 4]]), "loops": np.array([[[1, 1], [9, 2], [5, 12]]])}
+PANELS = [
+    Panel("", picture, limit, **marks)
+    for picture, limit in [
+        (0 * RAMP, 0),
+        (RAMP, 0),
+        (np.ones((16, 16, 3)), 0),
+        (np.dstack([RAMP, RAMP.T, 1 - RAMP]), 0),
+        (2 * RAMP - 1, 1),
+    ]
+    for marks in ({}, MARKS)
+]
+
+
+@pytest.mark.parametrize("first", PANELS)
+def test_every_frame_of_a_gif_has_its_own_colours(first):
+    panels = [first, *PANELS, first]
+    write_gif((render(panel, (64, 64), "quick") for panel in panels), Path("x.gif"))
+    for panel, frame in zip(panels, frames_of("x.gif"), strict=True):
+        difference = abs(frame - colours(render(panel, (64, 64))))
+        assert difference.max() <= 8
+        assert (difference > 0).mean() < 0.03  # 256 colours and two marks are two too many
+
+
+@pytest.mark.parametrize("outlines", ["--outlines", "--no-outlines"])
+def test_a_grey_paintings_gif_ends_on_the_painting(command, outlines):
+    embryo.optimize(0.2 + 0.5 * BANDS, model="epigenetic", seed=1, generations=5, output="run")
+    for name in "x.gif", "x.png":
+        assert command("view", "run", "--export", name, outlines)[0] == 0
+    assert np.array_equal(frames_of("x.gif")[-1], colours(Image.open("x.png")))
 
 
 def test_steps_and_other_sizes(command, grown):

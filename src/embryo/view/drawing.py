@@ -21,6 +21,8 @@ _DIVERGING = np.array(
     [(20, 70, 150), (110, 165, 210), (247, 247, 247), (235, 140, 105), (150, 15, 35)]
 )
 _PALETTE = np.column_stack([np.interp(np.linspace(0, 4, 255), range(5), c) for c in _DIVERGING.T])
+_GIF_COLOURS = 256  # in one frame
+_MARK_COLOURS = 2  # OUTLINE and STEM
 _THINNEST_CELL = 3  # pixels; an outline would hide a smaller one
 _USUAL_SIDE, _LARGEST_SIDE, _GAP, _CAPTION = 256, 1024, 12, 24  # pixels
 
@@ -112,8 +114,11 @@ def font(size: int) -> ImageFont.FreeTypeFont:
 
 @functools.lru_cache(maxsize=1)  # a settled embryo's frames are all alike
 def _quantized(pixels: bytes, size: tuple[int, int], quick: bool) -> Image.Image:
-    method = Image.Quantize.FASTOCTREE if quick else Image.Quantize.MEDIANCUT
-    return Image.frombytes("RGB", size, pixels).quantize(254, method)
+    image = Image.frombytes("RGB", size, pixels)
+    # The octree merges near colours even where all would fit, as those of a grey picture do.
+    rough = quick and image.getcolors(_GIF_COLOURS) is None
+    method = Image.Quantize.FASTOCTREE if rough else Image.Quantize.MEDIANCUT
+    return image.quantize(_GIF_COLOURS - _MARK_COLOURS, method)
 
 
 @functools.lru_cache(maxsize=4)

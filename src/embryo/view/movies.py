@@ -4,15 +4,19 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import GifImagePlugin, Image
+from PIL import GifImagePlugin, Image, ImageChops
 
 from embryo.errors import needing
 
-_FRAME_MS, _LAST_FRAME_MS = 40, 1500
+_FRAME_MS = 40
+_LAST_FRAME_MS = 1500
+# With black to white in the first frame, Pillow would read all later frames as grey.
+_WHITE_TO_BLACK = bytes(level for level in range(255, -1, -1) for _ in "RGB")
 
 
 def write_gif(frames: Iterator[Image.Image], path: Path) -> None:
     """Pillow's own writer would hold every frame in memory."""
+    frames = map(_with_palette, frames)
     frame = next(frames)
     with path.open("wb") as file:
         file.writelines(GifImagePlugin.getheader(frame.copy(), info={"loop": 0})[0])
@@ -23,6 +27,15 @@ def write_gif(frames: Iterator[Image.Image], path: Path) -> None:
             )
             frame = following or frame
         file.write(b";")
+
+
+def _with_palette(frame: Image.Image) -> Image.Image:
+    """A grey frame has no palette of its own, and would be shown in the first frame's colours."""
+    if frame.mode != "L":
+        return frame
+    indexed = ImageChops.invert(frame)
+    indexed.putpalette(_WHITE_TO_BLACK)
+    return indexed
 
 
 def write_mp4(frames: Iterator[Image.Image], path: Path) -> None:
