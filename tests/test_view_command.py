@@ -1,5 +1,6 @@
 """embryo-view's exports."""
 
+import contextlib
 import io
 import shutil
 import sys
@@ -147,6 +148,40 @@ def test_an_mp4_has_every_frame(command, grown):
     last = np.frombuffer(frames[-1], np.uint8).reshape(50, 60, 3)[2::5, 2::5, 0]
     assert len(frames) == grown.targets[0].steps + 1
     assert abs(last / 255 - BANDS).max() < 0.15
+
+
+@contextlib.contextmanager
+def files_limited_to(size):
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "gif", "png", "pgm", "ppm", "npy", "npz", "svg", "pdf"])
+def test_an_export_that_is_cut_short_keeps_the_old_file(command, refusal, grown, suffix):
+    if extra := {"mp4": "imageio_ffmpeg", "svg": "cairo", "pdf": "cairo"}.get(suffix):
+        pytest.importorskip(extra)
+    arguments = "view", grown.folder, "--export", f"x.{suffix}", "--steps", 20, "-w", 48, "-h", 48
+    assert command(*arguments)[0] == 0
+    size = Path(f"x.{suffix}").stat().st_size
+    for limit in size // 8, size - 1:
+        with files_limited_to(limit):
+            line = refusal(*arguments)
+        assert f"x.{suffix}: cannot write: " in line
+        assert "too large" in line or "size limit" in line
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell")
+def test_ffmpegs_own_error_is_the_cause(refusal, grown, monkeypatch):
+    pytest.importorskip("imageio_ffmpeg")
+    Path("ffmpeg").write_text("#!/bin/sh\necho '[mp4 @ 0x1f] No space left' >&2; exit 1")
+    Path("ffmpeg").chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(Path("ffmpeg").absolute()))
+    assert "FFmpeg failed: No space left" in refusal("view", grown.folder, "--export", "x.mp4")
 
 
 def test_vector_files_repeat(command, grown):

@@ -1,5 +1,6 @@
 """Writes a replay to a file."""
 
+import io
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -104,15 +105,23 @@ def _write(scene: Scene, moments: Iterator[int], suffix: str, scale: int, path: 
     deque(moments, maxlen=0)
     if suffix in (".svg", ".pdf") and isinstance(scene, EmbryoScene):
         return write_vector(scene.main(), scene.embryo.tiling, scale, path)
-    with path.open("wb") as file:
-        if suffix == ".npz" and isinstance(scene, BodyScene):
-            return np.savez(file, **scene.body.arrays())
-        if suffix == ".npy":
-            return np.save(file, scene.picture())
-        if suffix == ".png":
-            classifier = isinstance(scene, BodyScene) and scene.body.anatomy.classes and scene
-            return (classifier.overview() if classifier else render(scene.main(), size)).save(
-                file, "PNG"
-            )
+    # Given a real file, Pillow and NumPy write past Python, and can miss that the disk is full.
+    path.write_bytes(_last_picture(scene, suffix, size))
+    return None
+
+
+def _last_picture(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:
+    """The content of a file that shows the scene as it is now."""
+    file = io.BytesIO()
+    if suffix == ".npz" and isinstance(scene, BodyScene):
+        np.savez(file, **scene.body.arrays())
+    elif suffix == ".npy":
+        np.save(file, scene.picture())
+    elif suffix == ".png" and isinstance(scene, BodyScene) and scene.body.anatomy.classes:
+        scene.overview().save(file, "PNG")
+    elif suffix == ".png":
+        render(scene.main(), size).save(file, "PNG")
+    else:
         image = to_image(scene.picture())
-        return (image.convert("RGB") if suffix == ".ppm" else image).save(file, "PPM")
+        (image.convert("RGB") if suffix == ".ppm" else image).save(file, "PPM")
+    return file.getvalue()
