@@ -14,6 +14,7 @@ from conftest import BANDS
 from PIL import Image, ImageSequence
 
 import embryo
+from embryo.errors import InputError
 from embryo.view.drawing import Panel, render
 from embryo.view.movies import write_gif
 
@@ -223,6 +224,30 @@ def test_robustness_tells_a_healer_from_a_latch(command, grown):
     sweep = embryo.robustness(embryo.Embryo(8, 8, embryo.MLP().with_genome(genome)), 4)
     assert [dose.share for dose in sweep.noise] == [1, 1, 1, 0, 0, 0]
     assert [dose.share for dose in sweep.wipes] == [1] * 6
+
+
+@pytest.mark.parametrize("flags", [[], ["--robustness"]])
+@pytest.mark.parametrize("name", [
+    "run/best.png", "run/BEST.PNG", "run/front.png", "run/target-0.png", "run/target-12.png",
+    "run/data.npz", "run/front/x.png", "other/fitness.png", "link/best.png", "shortcut.png",
+    "run/front/../best.png",
+])  # fmt: skip
+def test_no_export_replaces_a_runs_own_file(refusal, grown, name, flags):
+    for copy in "run", "other":
+        shutil.copytree(grown.folder, copy)
+    Path("run/front").mkdir()
+    Path("link").symlink_to("other")
+    Path("shortcut.png").symlink_to("run/best.png")
+    assert "a run's own file" in refusal("view", "run", "--export", name, *flags)
+    with pytest.raises(InputError, match="a run's own file"):
+        embryo.export(embryo.load("run"), name)
+
+
+def test_other_names_and_other_programs_folders_are_free(command, grown):
+    shutil.copytree(grown.folder, "run")
+    Path("run.json").write_text('{"format": "json", "inputs": []}')
+    for name in "best.png", "run/grown.png", "run/target-0-grown.png":
+        assert command("view", "run", "--export", name)[0] == 0
 
 
 def test_a_notebook_gets_pictures(grown):

@@ -71,6 +71,10 @@ def _view(args: argparse.Namespace) -> int:
     source = args.folder / (args.run or args.params)
     if args.follow:
         return _follow(source)
+    if args.export:
+        from embryo.formats.run_files import check_output
+
+        check_output(args.export)
 
     from embryo.runs.loading import load
     from embryo.runs.scenes import inputs_of, staged

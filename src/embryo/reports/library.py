@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from embryo.errors import InputError
 from embryo.formats.files import write_csv, write_text
+from embryo.formats.run_files import check_output
 from embryo.reports import curves, tables
 from embryo.reports.groups import Group, compare
 from embryo.reports.runs import Found, find_runs
@@ -31,6 +32,10 @@ def report(
     """
     if figure:
         check_name(Path(figure))
+    if html:
+        _check_name(Path(html), "a page", ".html", ".htm")
+    if csv:
+        _check_name(Path(csv), "a table", ".csv")
     runs = find_runs([Path(folder) for folder in folders])
     families = compare(runs)
     groups, plots = [group for family in families for group in family], curves.in_plots(families)
@@ -51,3 +56,9 @@ def report(
 
         write_text(Path(html), page(runs, families))
     return Report(runs, groups)
+
+
+def _check_name(path: Path, content: str, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{content}'s name must end in {' or '.join(suffixes)}", path)
+    check_output(path)

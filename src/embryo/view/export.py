@@ -13,6 +13,7 @@ from embryo.cellular.embryo import Embryo
 from embryo.epigenetic.body import Body
 from embryo.errors import InputError
 from embryo.formats.files import replacing
+from embryo.formats.run_files import check_output
 from embryo.pixels import to_image
 from embryo.settings.values import Entry, Seed, Sigma, convert, whole
 from embryo.view.body_scene import BodyScene
@@ -79,6 +80,7 @@ def export(
 
 
 def _check(scene: Scene, path: Path, strip: int) -> None:
+    check_output(path)
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"the name must end in one of {', '.join(_SUFFIXES)}", path)

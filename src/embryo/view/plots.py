@@ -9,6 +9,7 @@ import numpy as np
 
 from embryo.errors import InputError
 from embryo.formats.files import replacing
+from embryo.formats.run_files import check_output
 
 if TYPE_CHECKING:
     from embryo.cellular.robustness import Robustness
@@ -18,8 +19,10 @@ _PALE = "#a9b4c2"
 
 
 def check_name(path: Path) -> Path:
+    """Refuse a name that the user gave for a plot, unless a plot may be written there."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError("a plot's name must end in .png, .svg or .pdf", path)
+    check_output(path)
     return path
 
 
