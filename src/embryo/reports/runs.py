@@ -1,5 +1,6 @@
 """Finds runs, and sorts them into groups of equal settings."""
 
+import codecs
 import json
 import os
 import re
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from embryo.errors import InputError
+from embryo.formats.run_files import is_run_folder
 from embryo.runs.history import read_curve
 from embryo.runs.record import (
     MANIFEST,
@@ -23,6 +25,10 @@ from embryo.runs.record import (
     Summary,
     read_roster,
 )
+
+_HISTORY_START = b"phase,generation,"
+_ROSTER_START = b'{"format":'
+_HEAD_BYTES = 64  # enough for either, with its white space
 
 
 @dataclass
@@ -56,19 +62,34 @@ def _walk(top: Path) -> Iterator[Found]:
         visible = sorted((f for f in folders if not f.startswith(".")), key=_naturally)
         folders[:] = [] if real in seen else visible
         seen.add(real)
-        if (
-            MANIFEST in files
-            or {SETTINGS, "best.params"} <= {*files}
-            or {RESULT, "history.csv"} <= {*files}
-        ):
+        if _holds_a_run(folder, {*files}):
             yield _read(folder)
         elif STUDY in files:
             try:
                 planned += [folder / run for run in read_roster(folder).runs]
             except InputError as error:
-                yield Found(folder, trouble=f"damaged: {error}")
+                if _starts_like(folder / STUDY, _ROSTER_START):  # or else another program's
+                    yield Found(folder, trouble=f"damaged: {error}")
     yield from (Found(Path(e.filename), trouble=f"damaged: {e.strerror}") for e in locked)
     yield from (Found(path, trouble="unfinished: never started") for path in planned)
+
+
+def _holds_a_run(folder: Path, files: set[str]) -> bool:
+    """Whole or damaged. Other programs also write a run.json, a result.json or a history.csv."""
+    if {SETTINGS, "best.params"} <= files or (MANIFEST in files and is_run_folder(folder)):
+        return True
+    has_records = "history.csv" in files and (MANIFEST in files or RESULT in files)
+    return has_records and _starts_like(folder / "history.csv", _HISTORY_START)
+
+
+def _starts_like(path: Path, start: bytes) -> bool:
+    """White space aside. A file that ends before it differs, or is unreadable, may be ours."""
+    try:
+        with path.open("rb") as file:
+            head = b"".join(file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).split())
+    except OSError:
+        return True
+    return start.startswith(head[: len(start)])
 
 
 def _naturally(name: str) -> str:
