@@ -1,10 +1,12 @@
 """What embryo-report finds, shows and refuses."""
 
+import csv
+import json
 import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, result_in
 
 import embryo
 
@@ -46,3 +48,57 @@ def test_a_run_with_a_cut_run_json_is_damaged(lost):
     for name in lost:
         (run / name).unlink()
     assert embryo.report("run").runs[0].trouble.startswith("damaged: run.json")
+
+
+def rows_of(*folders):
+    embryo.report(*folders, csv="runs.csv")
+    rows = csv.DictReader(Path("runs.csv").read_text().splitlines())
+    return {Path(row["run"]).name: row for row in rows}
+
+
+def new_run(place, reproduced, *targets):
+    """A run on two targets, with these figures in its result.json."""
+    run = old_run("pair", place)
+    result = result_in(run) | {"reproduced": reproduced}
+    for target, figures in zip(result["targets"], targets, strict=True):
+        target.update({"reproduced": reproduced} | figures)
+    (run / "result.json").write_text(json.dumps(result))
+
+
+def test_the_csv_of_old_runs():
+    rows = rows_of(ROOT / "tests/data/release-1")
+    keys = "constructed", "structure_constructed", "repairs", "states", "hidden", "weights"
+    found = {
+        name: [rows[name][key] for key in keys] for name in ("cells", "esn", "painting", "poet")
+    }
+    assert found == {
+        "cells": ["True", "True", "True", "4", "20", "606"],
+        "esn": ["False", "", "False", "16", "", "53"],  # what it repairs is not the target
+        "painting": ["", "", "", "", "", ""],
+        "poet": ["", "", "", "", "4", ""],
+    }
+    assert (rows["cells"]["chemicals"], rows["cells"]["psnr"][:5]) == ("4", "54.95")
+    assert {row["reproduced"] + row["worst_pixel"] for row in rows.values()} == {""}
+
+
+@pytest.mark.parametrize(
+    ("repairs", "expected"), [((True, True), "True"), ((True, None), ""), ((None, False), "False")]
+)
+def test_the_csv_has_the_worst_of_the_targets(repairs, expected):
+    first = {"psnr": 30, "worst_pixel": 0.1, "repairs": repairs[0]}
+    second = {"psnr": 40, "worst_pixel": 0.5, "repairs": repairs[1]}
+    new_run("run", False, first, second)
+    row = rows_of("run")["run"]
+    found = [row[key] for key in ("reproduced", "psnr", "worst_pixel", "repairs")]
+    assert found == ["False", "30.0", "0.5", expected]
+
+
+def test_the_tables_count_reproduced_and_constructed_runs(command):
+    old_run("cells", "runs/cells")
+    old_run("pair", "runs/old")
+    new_run("runs/yes", True, {}, {})
+    new_run("runs/no", False, {}, {})
+    _, output, _ = command("report", "runs", "-o", "r.html")
+    for text in output, Path("r.html").read_text():
+        assert all(part in text for part in ("structure 1/1", "1/2", "+1 unknown", "reproduced"))
+        assert text.count("unknown") == 2

@@ -55,6 +55,11 @@ class Group:
         solved = self.values("solved")
         return solved.count(True) if solved and None not in solved else None
 
+    def count(self, finding: str) -> tuple[int, int]:
+        """In how many runs one of the `Findings` is true, and in how many it is known."""
+        answers = [getattr(run.findings, finding) for run in self.finished]
+        return answers.count(True), len(answers) - answers.count(None)
+
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% confidence interval of the rate of success."""

@@ -14,6 +14,7 @@ import numpy as np
 
 from embryo.errors import InputError
 from embryo.formats.run_files import is_run_folder
+from embryo.reports.findings import Findings, read_findings
 from embryo.runs.history import read_curve
 from embryo.runs.record import (
     MANIFEST,
@@ -33,12 +34,13 @@ _HEAD_BYTES = 64  # enough for either, with its white space
 
 @dataclass
 class Found:
-    """A run. It has a `summary` if it is finished and whole, and else a `trouble`."""
+    """A run. If finished and whole, it has a `summary` and `findings`, and else a `trouble`."""
 
     path: Path
     settings: dict[str, Any] = field(default_factory=dict)
     inputs: Sequence[Input] = ()
     summary: Summary | None = None
+    findings: Findings = field(default_factory=Findings)
     trouble: str = ""
     curve: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # evaluations, fitness
 
@@ -106,10 +108,9 @@ def _read(path: Path) -> Found:
         curve = read_curve(path / "history.csv")
         if not os.path.exists(path / "best.params"):
             raise InputError("best.params is missing")
-        run.curve, run.summary = (
-            curve[curve[:, 0] == curve[:, 0].max(initial=0)][:, [1, 3]],
-            record.summary,
-        )
+        run.findings = read_findings(path, run.settings)
+        run.curve = curve[curve[:, 0] == curve[:, 0].max(initial=0)][:, [1, 3]]
+        run.summary = record.summary
     except InputError as error:
         run.trouble = f"damaged: {str(error).removeprefix(f'{path}{os.sep}')}"
     return run
