@@ -102,3 +102,11 @@ def test_the_tables_count_reproduced_and_constructed_runs(command):
     for text in output, Path("r.html").read_text():
         assert all(part in text for part in ("structure 1/1", "1/2", "+1 unknown", "reproduced"))
         assert text.count("unknown") == 2
+
+
+def test_runs_of_different_functions_are_not_ranked_against_each_other():
+    for place, function, reach in ("a", "f", 1), ("b", "g", 1), ("c", "f", 2):
+        with (old_run("scaffold", f"runs/{place}") / "settings.yaml").open("a") as file:
+            file.write(f"function: {function}\nreach: {reach}\n")
+    found = [(g.settings["function"], g.rival) for g in embryo.report("runs").groups]
+    assert found == [("f", 1), ("f", 1), ("g", None)]

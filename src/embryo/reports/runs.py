@@ -126,7 +126,8 @@ def grouped(runs: list[Found]) -> list[list[Found]]:
 
 
 def task_of(run: Found) -> tuple[str, ...]:
-    return tuple(each.sha256 for each in run.inputs)
+    """Equal for runs whose errors can be compared. A function's hash covers only its shape."""
+    return *(each.sha256 for each in run.inputs), str(run.settings.get("function"))
 
 
 def shared_settings(run: Found) -> dict[str, Any]:
