@@ -4,10 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
 from embryo.errors import InputError
 from embryo.formats.files import replacing
+from embryo.formats.locks import lock
 from embryo.formats.params import read_params
 from embryo.runs.folder import new_folder
 
@@ -17,7 +16,7 @@ _PARAMS = re.compile(r"(best\.params|best\.cells\.params|cells\.params)(\.\d+)?"
 def publish(run: Path, experiment: Path) -> Path | None:
     """Replace the experiment's params files. Return where those of no run were saved, if any."""
     runs, rescue = experiment / "runs", None
-    with FileLock(runs / ".lock"):
+    with lock(runs, wait=True):
         earlier = _params_files(experiment)
         if not all(_is_held(file, runs) for file in earlier):
             rescue = new_folder(runs, "saved-")
