@@ -110,3 +110,10 @@ def test_runs_of_different_functions_are_not_ranked_against_each_other():
             file.write(f"function: {function}\nreach: {reach}\n")
     found = [(g.settings["function"], g.rival) for g in embryo.report("runs").groups]
     assert found == [("f", 1), ("f", 1), ("g", None)]
+
+
+def test_a_narrow_terminal_gets_whole_words(command, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "80")
+    output = command("report", ROOT / "tests/data/release-1")[1]
+    assert all(word in output for word in ("reproduced", "structure 1/1", "rank test"))

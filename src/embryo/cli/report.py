@@ -10,6 +10,7 @@ _EXAMPLES = """examples:
   embryo-report runs/sizes
   embryo-report runs/a runs/b -o report.html --csv runs.csv --figure curves.pdf
 """
+_WHOLE_TABLE_WIDTH = 110  # characters; a narrower terminal would break words, and gets two tables
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,17 +34,26 @@ def _report(args: argparse.Namespace) -> int:
     from embryo.reports.tables import COLUMNS, LEGEND, cells
 
     found = report(*args.folders, html=args.output, csv=args.csv, figure=args.figure)
-    table, console = Table(*COLUMNS, box=box.SIMPLE_HEAD, padding=0, show_edge=False), Console()
-    for column in table.columns:
-        column.overflow = "fold"
+    rows = []
     for group in found.groups:
         name, *figures = cells(group)
         say(" ".join(name))
-        table.add_row(str(group.number), *(Text("\n".join(cell).strip()) for cell in figures))
-    say()
+        rows.append([str(group.number), *("\n".join(cell).strip() for cell in figures)])
+    console = Console()
     if not console.is_terminal:
         console.width = 200
-    console.print(table)
+    parts = [slice(1, None)]
+    if console.width < _WHOLE_TABLE_WIDTH:
+        middle = COLUMNS.index("error")
+        parts = [slice(1, middle), slice(middle, None)]
+    for part in parts:
+        table = Table(COLUMNS[0], *COLUMNS[part], box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+        for column in table.columns:
+            column.overflow = "fold"
+        for row in rows:
+            table.add_row(row[0], *map(Text, row[part]))
+        say()
+        console.print(table)
     say(LEGEND)
     for run in found.runs:
         if run.trouble:
