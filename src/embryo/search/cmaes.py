@@ -52,7 +52,10 @@ class Strategy(AskAndTell):
         if np.ptp(steps):
             options["CMA_stds"] = steps / steps.max()
         with warnings.catch_warnings(action="ignore"):
-            return _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
+            es = _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
+        # This check only warns, but two-point adaptation draws on the global generator for it.
+        es.adapt_sigma.check_consistency = lambda _: None
+        return es
 
     def ask(self) -> np.ndarray:
         self._samples = self._es.ask()
@@ -61,7 +64,12 @@ class Strategy(AskAndTell):
     def tell(self, scores: np.ndarray) -> None:
         combined = self.objective.combined(scores)
         with warnings.catch_warnings(action="ignore"):
+            sampler = self._es.sm
             self._es.tell(self._samples, combined.tolist())
+            if self._es.sm is not sampler:
+                # For the switch to the full matrix, pycma builds a sampler without our options.
+                self._es.sm.randn = self._es.opts["randn"]
+                self._es.sm.lazy_update_gap = self._es.opts["updatecovwait"]
             # Equal scores mean a plateau, such as no embryo settling, and not convergence.
             self.done = bool(np.ptp(combined) and self._es.stop())
 
@@ -78,14 +86,21 @@ def _pycma() -> Any:
             sys.modules.pop(name, None)
 
 
+def _diagonal_generations(settings: Cmaes, size: int, population: int) -> float | bool:
+    """For how many generations the covariance matrix is diagonal. True means for ever."""
+    generations = settings.diagonal_generations
+    if generations is None:
+        return size > _FULL_COVARIANCE_UP_TO
+    if generations < 0:  # c-cmaes's rule of thumb
+        return 2 + 100 * size / math.sqrt(population)
+    return True if generations == 1 else generations
+
+
 def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
-    diagonal = settings.diagonal_generations
     lazy = size**2 / (50 * population + 200)  # generations in which the covariance moves by 1%
     options: dict[str, Any] = {
         "popsize": population,
-        "CMA_diagonal": size > _FULL_COVARIANCE_UP_TO
-        if diagonal is None
-        else diagonal == 1 or diagonal,
+        "CMA_diagonal": _diagonal_generations(settings, size, population),
         "CMA_on": settings.covariance_factor,
         "CSA_dampfac": settings.damping_factor,
         "updatecovwait": settings.decompose_every or lazy,
