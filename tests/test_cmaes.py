@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from embryo.errors import InputError
 from embryo.search.cmaes import Strategy, _options, default_population
 from embryo.search.optimiser import Attempt
 from embryo.settings.cellular import Cmaes
@@ -42,3 +43,22 @@ def test_the_seed_decides_and_the_global_generator_is_left_alone(size, options):
 
 def test_minus_one_diagonal_generations_follow_the_size():
     assert _options(Cmaes(diagonal_generations=-1), 30, 25)["CMA_diagonal"] == 602
+
+
+@pytest.mark.parametrize("population", [2, 3])
+def test_the_smallest_populations_search_a_large_network(population):
+    early, late = (evolve(TWO_POINT_SIZE, n, population=population) for n in (3, 12))
+    assert np.linalg.matrix_rank(np.vstack([early, late]) - 1) > 3  # not along one line
+
+
+@pytest.mark.parametrize("size", [3, 30])
+@pytest.mark.parametrize("diagonal", [0, 1, 5])
+@pytest.mark.parametrize("factor", [0, 10, 200, 1e300])
+def test_any_covariance_factor_works(size, diagonal, factor):
+    points = evolve(size, 30, covariance_factor=factor, diagonal_generations=diagonal)
+    assert (points**2).mean() < 1
+
+
+def test_a_breakdown_names_the_settings():
+    with pytest.raises(InputError, match="less extreme values of initial_x, step_sizes, parents"):
+        evolve(TWO_POINT_SIZE, initial_x=(1e6,), step_sizes=(1e-12,), parents=1)

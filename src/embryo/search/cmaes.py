@@ -1,21 +1,30 @@
 """CMA-ES, by pycma."""
 
+import contextlib
 import functools
 import importlib
 import math
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 from numpy.typing import ArrayLike
 
 from embryo.cellular.objectives.base import Sampled
+from embryo.errors import InputError, brief
 from embryo.search.optimiser import Attempt
 from embryo.search.population import AskAndTell
 from embryo.settings.cellular import Cmaes
 
 _FULL_COVARIANCE_UP_TO = 1000  # weights; beyond, the matrix costs more than it can learn
+# From 300 weights, pycma spends two samples on its two-point adaptation of the step size (TPA),
+# and in a small population one on a mirror. At least one more has to be random.
+_SMALLEST_TWO_POINT_POPULATION = 4
+# The share of the covariance matrix that a generation replaces. Near 1, it turns singular.
+_FASTEST_LEARNING_RATE = 0.5
 
 
 def default_population(size: int) -> int:
@@ -41,29 +50,28 @@ class Strategy(AskAndTell):
 
     @functools.cached_property
     def _es(self) -> Any:
-        rng, steps = np.random.default_rng(self.seed), self._steps
-        # Numbers only: pycma evaluates any option that is text.
-        options = _options(self._settings, len(steps), self._population) | {
-            "randn": lambda *shape: rng.standard_normal(shape),
-            "seed": np.nan,  # leaves NumPy's global generator alone
-            "signals_filename": "",
-            "verbose": -10,
-        }
+        rng = np.random.default_rng(self.seed)
+        steps = self._steps
+        options = _options(self._settings, len(steps), self._population)
+        options["randn"] = lambda *shape: rng.standard_normal(shape)
         if np.ptp(steps):
             options["CMA_stds"] = steps / steps.max()
-        with warnings.catch_warnings(action="ignore"):
-            es = _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
+        es = _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
         # This check only warns, but two-point adaptation draws on the global generator for it.
         es.adapt_sigma.check_consistency = lambda _: None
         return es
 
     def ask(self) -> np.ndarray:
-        self._samples = self._es.ask()
-        return np.array(self._samples)
+        with _calling_pycma(self._settings):
+            self._samples = self._es.ask()
+            points = np.array(self._samples)
+            if not np.isfinite(points).all():
+                raise FloatingPointError("its samples are not finite")
+        return points
 
     def tell(self, scores: np.ndarray) -> None:
         combined = self.objective.combined(scores)
-        with warnings.catch_warnings(action="ignore"):
+        with _calling_pycma(self._settings):
             sampler = self._es.sm
             self._es.tell(self._samples, combined.tolist())
             if self._es.sm is not sampler:
@@ -72,6 +80,19 @@ class Strategy(AskAndTell):
                 self._es.sm.lazy_update_gap = self._es.opts["updatecovwait"]
             # Equal scores mean a plateau, such as no embryo settling, and not convergence.
             self.done = bool(np.ptp(combined) and self._es.stop())
+
+
+@contextlib.contextmanager
+def _calling_pycma(settings: Cmaes) -> Iterator[None]:
+    """Silences its warnings, and blames a numerical failure on the settings that were changed."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (ArithmeticError, AssertionError, RuntimeError, ValueError) as error:
+        usual = asdict(Cmaes())
+        changed = [key for key, value in asdict(settings).items() if value != usual[key]]
+        advice = f"; try less extreme values of {', '.join(changed)}" if changed else ""
+        raise InputError(f"CMA-ES broke down with {brief(str(error))}{advice}") from error
 
 
 @functools.cache
@@ -97,11 +118,23 @@ def _diagonal_generations(settings: Cmaes, size: int, population: int) -> float 
 
 
 def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
-    lazy = size**2 / (50 * population + 200)  # generations in which the covariance moves by 1%
-    options: dict[str, Any] = {
+    """Numbers only: pycma evaluates any option that is text."""
+    diagonal = _diagonal_generations(settings, size, population)
+    options = _recombination(settings, population) | {
         "popsize": population,
-        "CMA_diagonal": _diagonal_generations(settings, size, population),
-        "CMA_on": settings.covariance_factor,
+        "seed": np.nan,  # leaves NumPy's global generator alone
+        "signals_filename": "",
+        "verbose": -10,
+    }
+    factor = settings.covariance_factor
+    if factor > 1:
+        fastest = _FASTEST_LEARNING_RATE / _learning_rate(options, size, bool(diagonal))
+        factor = min(factor, max(fastest, 1))
+    # Generations in which the covariance moves by 1%.
+    lazy = size**2 / (50 * population + 200) / max(factor, 1)
+    options |= {
+        "CMA_diagonal": diagonal,
+        "CMA_on": factor,
         "CSA_dampfac": settings.damping_factor,
         "updatecovwait": settings.decompose_every or lazy,
         # Negative weights need a fresh decomposition, or a variance can turn negative.
@@ -117,13 +150,21 @@ def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
     }
     if settings.min_step_sizes:
         options["minstd"] = np.resize(settings.min_step_sizes, size)
+    if population < _SMALLEST_TWO_POINT_POPULATION:
+        options["AdaptSigma"] = _pycma().sigma_adaptation.CMAAdaptSigmaCSA
+    return options
+
+
+def _recombination(settings: Cmaes, population: int) -> dict[str, Any]:
     parents = min(settings.parents or population // 2, population - 1)
     if settings.recombination == "log":
-        options["CMA_mu"] = parents if settings.parents else None
-    else:
-        shares = range(parents, 0, -1) if settings.recombination == "lin" else [1] * parents
-        options["CMA_recombination_weights"] = [
-            *map(float, shares),
-            *[0.0] * (population - parents),
-        ]
-    return options
+        return {"CMA_mu": parents if settings.parents else None}
+    shares = range(parents, 0, -1) if settings.recombination == "lin" else [1] * parents
+    return {"CMA_recombination_weights": [*map(float, shares), *[0.0] * (population - parents)]}
+
+
+def _learning_rate(options: dict[str, Any], size: int, diagonal: bool) -> float:
+    """pycma's own for the covariance matrix: that of the rank-one plus the rank-mu update."""
+    cheap = options | {"CMA_diagonal": True}  # builds no matrix, but works out both kinds of rate
+    rates = _pycma().CMAEvolutionStrategy(np.zeros(size), 1, cheap).sp
+    return max(rates.c1 + rates.cmu, rates.c1_sep + rates.cmu_sep if diagonal else 0)
