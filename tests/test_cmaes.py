@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from embryo.errors import InputError
-from embryo.search.cmaes import Strategy, _options, default_population
+from embryo.search.cmaes import Strategy, _options, check_size, default_population
 from embryo.search.optimiser import Attempt
 from embryo.settings.cellular import Cmaes
 
@@ -62,3 +62,21 @@ def test_any_covariance_factor_works(size, diagonal, factor):
 def test_a_breakdown_names_the_settings():
     with pytest.raises(InputError, match="less extreme values of initial_x, step_sizes, parents"):
         evolve(TWO_POINT_SIZE, initial_x=(1e6,), step_sizes=(1e-12,), parents=1)
+
+
+@pytest.mark.parametrize(("weights", "population", "settings", "message"), [
+    (1_845_255, None, Cmaes(), "a population of 47 times 1,845,255 weights"),
+    (1001, None, Cmaes(population=10_000), "lower population"),
+    (200_000, 64, Cmaes(), "a population of 64"),
+    (4001, None, Cmaes(diagonal_generations=0), "diagonal_generations"),
+    (4001, None, Cmaes(diagonal_generations=5), "diagonal_generations"),
+])  # fmt: skip
+def test_what_would_not_fit_in_memory_is_refused(weights, population, settings, message):
+    with pytest.raises(InputError, match=message):
+        check_size(weights, population, settings)
+
+
+def test_what_fits_is_not():
+    check_size(200_000, None, Cmaes())
+    check_size(200_000, 50, Cmaes(diagonal_generations=1))
+    check_size(4000, None, Cmaes(diagonal_generations=0))

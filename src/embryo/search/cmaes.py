@@ -25,10 +25,34 @@ _FULL_COVARIANCE_UP_TO = 1000  # weights; beyond, the matrix costs more than it 
 _SMALLEST_TWO_POINT_POPULATION = 4
 # The share of the covariance matrix that a generation replaces. Near 1, it turns singular.
 _FASTEST_LEARNING_RATE = 0.5
+# pycma holds some ten copies of a population (pymoo, 17) and eight of a full covariance matrix,
+# so each of these takes about 1 GB.
+MAX_POPULATION_WEIGHTS = 10_000_000
+MAX_FULL_COVARIANCE_WEIGHTS = 4000
 
 
 def default_population(size: int) -> int:
     return 4 + int(3 * math.log(size))
+
+
+def check_size(weights: int, population: int | None, settings: Cmaes) -> None:
+    """Refuse a search that would not fit in memory.
+
+    Without a `population`, it is that of the settings, or else CMA-ES's usual one. NSGA-II has no
+    covariance matrix: give its population, and `Cmaes()`.
+    """
+    population = population or settings.population or default_population(weights)
+    if population * weights > MAX_POPULATION_WEIGHTS:
+        raise InputError(
+            f"a population of {population:,} times {weights:,} weights is over the limit of "
+            f"{MAX_POPULATION_WEIGHTS:,}; lower population, hidden, states or chemicals"
+        )
+    always_diagonal = _diagonal_generations(settings, weights, population) is True
+    if weights > MAX_FULL_COVARIANCE_WEIGHTS and not always_diagonal:
+        raise InputError(
+            f"diagonal_generations asks for a full covariance matrix of {weights:,} weights, over "
+            f"the limit of {MAX_FULL_COVARIANCE_WEIGHTS:,}; set it to 1, or leave it out"
+        )
 
 
 class Strategy(AskAndTell):
