@@ -27,7 +27,6 @@ from embryo.view.vector import write_vector
 
 _SUFFIXES = ".png", ".gif", ".mp4", ".svg", ".pdf", ".pgm", ".ppm", ".npy", ".npz"
 _LARGEST_SIDE, _LONGEST_STRIP = 8192, 64
-_ENDINGS = {".svg": b"</svg>\n", ".pdf": b"%%EOF\n"}
 _Step = Annotated[int, whole(0, 1_000_000)]
 
 
@@ -108,18 +107,10 @@ def _write(scene: Scene, moments: Iterator[int], suffix: str, scale: int, path: 
     deque(moments, maxlen=0)
     if suffix in (".svg", ".pdf") and isinstance(scene, EmbryoScene):
         write_vector(scene.main(), scene.embryo.tiling, scale, path)
-        return _check_ending(path, _ENDINGS[suffix])
+        return None
     # Given a real file, Pillow and NumPy write past Python, and can miss that the disk is full.
     path.write_bytes(_last_picture(scene, suffix, size))
     return None
-
-
-def _check_ending(path: Path, ending: bytes) -> None:
-    """cairo gives up silently when a write fails. One more write brings out the cause."""
-    if not path.read_bytes().endswith(ending):
-        with path.open("ab") as file:
-            file.write(bytes(io.DEFAULT_BUFFER_SIZE))
-        raise OSError("the file was cut short")
 
 
 def _last_picture(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:

@@ -1,5 +1,6 @@
 """An embryo's cells as SVG or PDF, by pycairo."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,8 @@ def write_vector(panel: Panel, tiling: Tiling, scale: int, path: Path) -> None:
         import cairo
 
     pdf, size = path.suffix.lower() == ".pdf", (scale * tiling.width, scale * tiling.height)
-    with (
-        path.open("wb") as file,
-        (cairo.PDFSurface if pdf else cairo.SVGSurface)(file, *size) as page,
-    ):
+    file = io.BytesIO()  # on a real file, cairo gives up silently when a write fails
+    with (cairo.PDFSurface if pdf else cairo.SVGSurface)(file, *size) as page:
         if isinstance(page, cairo.PDFSurface):  # so that the same export gives the same bytes
             page.set_metadata(cairo.PDFMetadata.CREATE_DATE, "2000-01-01T00:00:00Z")
         pen, tiles = cairo.Context(page), tiling.tiles.tolist()
@@ -31,3 +30,4 @@ def write_vector(panel: Panel, tiling: Tiling, scale: int, path: Path) -> None:
         pen.set_source_rgb(*np.divide(OUTLINE, 255))
         pen.set_line_width(0.1)
         pen.stroke()
+    path.write_bytes(file.getvalue())
