@@ -17,6 +17,7 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
+FAULTS = ROOT / "tests/data/faults"
 BANDS = np.repeat([[0.0] * 6 + [1.0] * 6], 10, 0)
 NOISE = np.random.default_rng(0).integers(0, 256, (10, 12)).astype(np.uint8)  # too hard to grow
 

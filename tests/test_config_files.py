@@ -13,7 +13,7 @@ from embryo import InputError
 from embryo.formats.cmaes_conf import read_cmaes_conf
 from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
-from embryo.formats.params import read_params, write_params
+from embryo.formats.params import Params, read_params, write_params
 from embryo.runs.experiment import load_experiment
 from embryo.settings import Settings
 from embryo.settings.cellular import Model
@@ -202,7 +202,7 @@ def test_errors_name_file_line_and_cause(bands, name, line, message):
 @given(data=st.data(), name=st.sampled_from([*FILES, "best.params"]))
 def test_a_mangled_file_is_read_or_refused(tmp_path_factory, data, name):
     path = tmp_path_factory.getbasetemp() / name
-    write_params(path, np.ones(3), Model(), "run")
+    write_params(path, Params(np.ones(3), Model(), "run"))
     text = FILES.get(name, path.read_text())
     for _ in range(3):
         at, cut = data.draw(st.integers(0, len(text))), data.draw(st.integers(0, 9))
@@ -223,7 +223,7 @@ def test_a_mangled_file_is_read_or_refused(tmp_path_factory, data, name):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=9))
 def test_params_are_exact_and_numpy_reads_them(tmp_path_factory, weights):
     path, model = tmp_path_factory.getbasetemp() / "exact.params", Model(hidden=(3, 2), width=5)
-    write_params(path, np.array(weights), model, "a # b\n")
+    write_params(path, Params(np.array(weights), model, "a # b\n", "learnt", 0.5))
     genome, *rest = read_params(path)
     assert genome.tolist() == np.loadtxt(path).tolist() == weights
-    assert rest == [model, "a # b\n"]
+    assert rest == [model, "a # b\n", "learnt", 0.5]

@@ -129,7 +129,7 @@ def test_the_other_landscapes_keep_their_scores(seed, mapping):
     goal = rng.random((14, 19, 3)[: 2 + seed % 2])
     painting = Painting(Anatomy(model="epigenetic", shape=goal.shape), goal, Workers())
     anatomy = Anatomy(model="poet", shape=goal.shape, mapping=mapping, scale=2)
-    minimum = Minimum(anatomy, lambda x: abs(x - goal).sum())
+    minimum = Minimum(anatomy, lambda x: abs(x - goal).sum(), Workers())
     for landscape in [painting, minimum] * 6:
         genes = random_genes(landscape.body, rng, 2)
         landscape.freeze(genes, landscape.gain(landscape.body.events_of(genes)))

@@ -31,8 +31,8 @@ def slope_along(direction, loss, point, step=1e-6):
 
 
 @settings(max_examples=30)
-@given(models, seeds, st.integers(1, 9), st.sampled_from([0, 1 << 25]))
-def test_the_gradient_through_development(model, seed, steps, tape_bytes):
+@given(models, seeds, st.integers(1, 9), st.sampled_from([0, 1 << 25]), st.integers(1, 20))
+def test_the_gradient_through_development(model, seed, steps, tape_bytes, steps_per_call):
     model, rng = replace(model, monitor="fixed", fixed_steps=steps), np.random.default_rng(seed)
     problem = problem_of(model, rng)
     genome, direction = rng.normal(0, 0.3, (2, problem.species.controller.size))
@@ -47,7 +47,10 @@ def test_the_gradient_through_development(model, seed, steps, tape_bytes):
             total += 0.5 * np.sqrt(motion + 1e-11)
         return total / model.targets
 
-    with mock.patch.object(tape, "_TAPE_BYTES", tape_bytes):
+    with (
+        mock.patch.object(tape, "_TAPE_BYTES", tape_bytes),
+        mock.patch.object(Species, "steps_per_call", steps_per_call),
+    ):
         unrolled = Unrolled(problem, problem.side, rng, calm=0.5, softness=0, dtype=np.float64)
     losses, gradient = unrolled.slope(genome)
     assert losses.mean() == pytest.approx(loss(genome))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BANDS, ROOT, result_in, save
+from conftest import BANDS, FAULTS, ROOT, result_in, save
 from PIL import Image
 
 import embryo
@@ -138,6 +138,8 @@ def test_a_targets_name_stays_text(command):
     ("bands.pgm --time-limit -1", "time_limit must be"),
     ("bands.pgm --threads 0", "threads must be"),
     ("bands.pgm -s x", "seed must be a whole number"),
+    ("bands.pgm --search cmaes --set hidden=[512,512,512,512]", "weights is over the limit"),
+    ("bands.pgm --set background=sky", "background"),
     ("bands.pgm --frobnicate", "unrecognized arguments"),
 ])  # fmt: skip
 def test_bad_input_is_refused(refusal, bands, arguments, message):
@@ -155,3 +157,27 @@ def test_a_starter_experiment_and_every_example_run(command, refusal):
     for file in sorted(ROOT.glob("configs/**/embryo.*")):
         if "data: ../" not in file.read_text():
             assert "seed" in new_run(load_experiment(folder=file)).header()[1]
+
+
+def test_transparency_lies_on_the_background(command, refusal):
+    picture = FAULTS / "white-on-transparent.png"
+    assert "background" in refusal("optim", picture)
+    assert command("optim", picture, "-o", "run", "--set", "background=black", "-s", 1)[0] == 0
+    assert command("optim", "-o", "run", "--resume")[0] == 0
+    command("view", "run", "--export", "x.npy")
+    assert abs(np.load("x.npy") - np.asarray(Image.open(picture))[..., 3] / 255).max() <= 0.25
+
+
+def test_paths_are_relative_to_where_they_are_written(command, bands):
+    Path("inner").mkdir()
+    Path("inner/Embryo.YAML").write_text("model: poet\ndata: missing.npz\ngenes: 1\nhidden: 2")
+    shutil.copy(FAULTS / "channels-first.npz", "here.npz")
+    status, output, _ = command("optim", "-p", "inner", "--set", "data=here.npz")
+    assert (status, "(8x8)" in output) == (0, True)
+    Path("inner/Embryo.YAML").write_text("targets: ../bands.pgm\nevaluations: 1")
+    for flags in [], ["--set", "targets=bands.pgm"]:
+        assert command("optim", "-p", "inner/Embryo.YAML", *flags)[0] == 0
+
+
+def test_a_c_cmaes_file_without_limits(command, bands):
+    assert "# Reproduced" in command("optim", bands, "-c", FAULTS / "no-limit.par", "-s", 1)[1]

@@ -6,10 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
-from conftest import start
+from conftest import OPTIM, start
 
 import embryo
 
@@ -31,6 +33,26 @@ def test_an_interrupted_run_keeps_its_best(hard, sent, status):
     assert (process.returncode, errors, result["stop"]) == (status, "", "interrupted")
     assert float(output.rsplit("====")[1]) <= fitness
     assert embryo.load("run").develop()
+
+
+def test_a_second_signal_ends_it_at_once_and_still_saves(hard):
+    stuck = "import time, embryo.runs.folder as f; f.RunFolder.finish = lambda *_: time.sleep(99); "
+    line = [sys.executable, "-c", stuck + OPTIM[-1], hard, "-o", "run", *ENDLESS]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
+        wait_for_generation(process, 5)
+        for _ in range(2):
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.5)
+        process.communicate(timeout=30)
+    assert process.returncode == 130
+    assert len(Path("run/history.csv").read_text().splitlines()) > 5
+
+
+def test_a_long_development_does_not_hold_up_the_time_limit():
+    slow = {"stages": "direct", "max_steps": 100_000, "step_sizes": 3, "hidden": 60}  # chaotic
+    result = embryo.optimize(np.eye(200), time_limit=0.5, seed=1, **slow)
+    assert (result.stop, result.evaluations) == ("time_limit", 0)
+    assert result.seconds < 5  # one of its developments takes a minute
 
 
 def test_a_killed_run_leaves_a_whole_genome(hard):

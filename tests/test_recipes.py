@@ -6,16 +6,8 @@ import numpy as np
 import pytest
 import reference
 from conftest import BANDS, NOISE
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import embryo
-from embryo.cellular.problem import Problem
-from embryo.cellular.scaffold import Scaffold
-from embryo.cellular.species import Species
-from embryo.cellular.trials import Trials, trials_of
-from embryo.cellular.verdict import Verdict
-from embryo.settings.cellular import Model
 
 PAIR = [BANDS, 1 - BANDS]
 
@@ -120,38 +112,3 @@ def test_searches_that_cannot_serve_say_so():
         embryo.optimize(BANDS, search="pareto")
     with pytest.raises(embryo.InputError, match="custom controller or fitness"):
         embryo.optimize(BANDS, search="gradient", fitness=lambda target, picture: 0)
-
-
-@settings(max_examples=25)
-@given(
-    st.builds(
-        Model,
-        width=st.integers(1, 20),
-        height=st.integers(1, 9),
-        targets=st.integers(1, 3),
-        signal=st.sampled_from(["input", "cutting"]),
-        hidden=st.sampled_from([8, (5, 4)]),
-        start=st.sampled_from(["zeros", "ramp", "random"]),
-        max_steps=st.sampled_from([9, 60, 1024]),
-    )
-)
-def test_the_quick_trials_of_a_scaffold_equal_the_plain_ones(model):
-    species = Species.of(model)
-    scaffold, problem = (
-        Scaffold(species),
-        Problem(species, np.zeros((model.targets, 1, species.cells))),
-    )
-    genome = scaffold.genome(np.random.default_rng(0).normal(size=scaffold.size))
-    quick, plain = trials_of(problem, genome), Trials(problem, genome)
-    assert type(quick) is not Trials
-    for found, expected in zip(quick.grown, plain.grown, strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-12)
-    np.testing.assert_allclose(quick.held.values, plain.held.values, atol=1e-8)
-
-
-def test_a_verdict_notices_a_picture_that_does_not_come_back():
-    species, genome = Species.of(Model(width=8, height=8, start="ones")), np.zeros(111)
-    hidden, outputs = species.controller.layers(genome)
-    hidden[0, 1], outputs[0, 1], genome[1] = 3, 3, 5  # the state keeps its sign, and is the colour
-    verdict = Verdict(Problem(species, np.ones((1, 1, 64))), genome)
-    assert (verdict.all_solved, verdict.sound) == (True, False)

@@ -11,6 +11,7 @@ from conftest import BANDS, NOISE
 
 import embryo
 from embryo.cellular.networks import run_layers
+from embryo.cellular.problem import Problem
 from embryo.cellular.scaffold import Scaffold
 from embryo.cellular.species import Species
 from embryo.settings.cellular import Model
@@ -44,7 +45,7 @@ def test_the_reported_error_is_that_of_an_independent_replay(target, stages):
 ])  # fmt: skip
 def test_a_readout_predicts_what_its_genome_grows(model):
     species = Species.of(model)
-    scaffold = Scaffold(species)
+    scaffold = Scaffold(Problem(species, np.zeros((model.targets, 1, species.cells))))
     readout = np.random.default_rng(0).normal(0, 0.5, scaffold.size)
     drives = run_layers(readout[None], scaffold.widths, scaffold.features)[0]
     body = embryo.Embryo.of(species, scaffold.genome(readout))

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -51,6 +52,20 @@ def test_a_bad_study_is_refused_before_it_starts(refusal, hard, flags, message):
     assert message in refusal("optim", hard, *flags.split())
 
 
+def test_a_run_is_done_only_under_its_last_budget_and_with_its_genome(command, hard):
+    flags = hard, "--set", "model=epigenetic", "--replicates", 2, "-o", "study", "--resume", "-s", 1
+    command("optim", *flags, "--set", "genes=5", "--threads", 1)
+    for file in Path().glob("study/*/settings.yaml"):  # as a killed extension leaves it
+        file.write_text(file.read_text().replace("genes: 5", "genes: 9"))
+    assert all(run.trouble for run in embryo.report("study").runs)
+    assert "0 are done already" in command("optim", *flags, "--set", "genes=9")[1]
+    assert result_in("study/seed-1")["genes"] == 9
+    genome = genome_in("study/seed-2")
+    Path("study/seed-2/best.params").unlink()
+    assert "1 are done already" in command("optim", *flags)[1]
+    assert genome_in("study/seed-2") == genome
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 60
     while not (found := condition()):
@@ -71,6 +86,17 @@ def test_a_dead_process_fails_one_run_and_a_signal_saves_the_rest(hard):
         output = process.communicate()[0]
     assert (process.returncode, "seed-0 FAILED: its process died" in output) == (143, True)
     assert result_in("study/seed-1")["stop"] == "interrupted"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_hangup_saves_the_runs_under_way(hard):
+    endless = "--search", "cmaes", "--evaluations", "1e9", "--replicates", 2, "--threads", 2
+    with start(hard, *endless, "-s", 0, "-o", "study", start_new_session=True) as process:
+        wait_for(lambda: len(list(Path().glob("study/*/best.params"))) == 2)
+        os.killpg(process.pid, signal.SIGHUP)
+        errors = process.communicate()[1]
+    assert (process.returncode, errors) == (129, "")
+    assert [result_in(f"study/seed-{seed}")["stop"] for seed in (0, 1)] == ["interrupted"] * 2
 
 
 def test_dask_survives_a_lost_worker(command, hard, tmp_path):

@@ -147,7 +147,7 @@ def test_watching_follows_the_best_genome(command, refusal, hard, monkeypatch):
         mock.patch("embryo.cli.optim.subprocess") as processes,
         mock.patch("os.setpriority", create=True),
     ):
-        command("optim", hard, "--watch", "-o", "run", "--evaluations", 24)
+        command("optim", hard, "--watch", "-o", "run", "--evaluations", 24, "-s", 1)
     assert processes.Popen.call_args.args[0][-2:] == ["--follow", os.path.abspath("run")]
     news = Follower(Path("run"))
     scene = news()

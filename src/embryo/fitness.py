@@ -7,10 +7,15 @@ import numpy as np
 Fitness = Callable[[np.ndarray, np.ndarray], float]
 """A user's error, from 0 up, of `(target, picture)`, both as `Embryo.picture` gives them."""
 
+PIXEL_LIMIT = 0.25
+"""In a reproduced picture, no channel of any pixel is further than this from the target."""
+
 
 def largest_error(target: np.ndarray) -> np.ndarray:
     """The squared distance to the worst possible picture, which scales the colour error."""
-    return np.square(np.maximum(target, 1 - target)).sum((-2, -1))
+    distances = 1 - target
+    np.maximum(distances, target, out=distances)
+    return np.square(distances, out=distances).sum((-2, -1))
 
 
 def colour_error(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -24,9 +29,34 @@ def solved_below(target: np.ndarray) -> np.ndarray:
     return np.clip(colour_error(target, target.mean(-1, keepdims=True)) / 10, 1e-5, 0.01)
 
 
+def pixel_errors(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """How far off each pixel is, in its worst channel: (..., cell)."""
+    difference = picture - target
+    return np.abs(difference, out=difference).max(-2)
+
+
+def describe_misses(errors: np.ndarray, width: int) -> str:
+    """Which pixels keep a picture from being reproduced, given its `pixel_errors`."""
+    count = int((errors > PIXEL_LIMIT).sum())
+    y, x = divmod(int(errors.argmax()), width)
+    pixels = "1 pixel is" if count == 1 else f"{count:,} pixels are"
+    worst = f"the worst by {errors.max():.2f}, at x={x}, y={y}"
+    return f"{pixels} off by more than {PIXEL_LIMIT} ({worst})"
+
+
+def psnr_goal(has_budget: bool) -> float:
+    """The PSNR at which a reproduced picture is not worth improving.
+
+    At 40 dB the eye finds no difference. A budget is spent on up to 54.2 dB: half a grey level.
+    """
+    return 54.2 if has_budget else 40.0
+
+
 def psnr(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """The peak signal-to-noise ratio in dB, at most 120."""
-    return -10 * np.log10(np.maximum(np.square(picture - target).mean((-2, -1)), 1e-12))
+    difference = picture - target
+    mean_square = np.square(difference, out=difference).mean((-2, -1))
+    return -10 * np.log10(np.maximum(mean_square, 1e-12))
 
 
 def with_haste(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> np.ndarray:

@@ -1,12 +1,20 @@
-"""All that the books of a search know of a model."""
+"""The interface between a search and a model: score genomes, and verify one."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
 from embryo.settings import AnyModel
 from embryo.stateful import Stateful
+
+Provenance = Literal["evolved", "learnt", "constructed"]
+"""How weights came about: by an evolutionary search alone, with gradients, or partly by design."""
+
+
+def most_aided(*provenances: Provenance) -> Provenance:
+    """The provenance of a genome that has been through all of these."""
+    return max(provenances, key=get_args(Provenance).index)
 
 
 class Outcome:
@@ -24,23 +32,19 @@ class Outcome:
     errors: np.ndarray
     scores: np.ndarray
     fitness: float
+    provenance: Provenance = "evolved"
 
     def beats(self, other: Self) -> bool:
         return self.fitness < other.fitness
 
     @property
-    def all_solved(self) -> bool:
-        return False
+    def success(self) -> str | None:
+        """If it meets the search's aim: the name of that reason to stop."""
+        return None
 
-    @property
-    def sound(self) -> bool:
-        """Whether it is good enough to end a search."""
+    def is_final(self, has_budget: bool) -> bool:
+        """Whether it is a success that is not worth improving, so the search may stop at once."""
         return False
-
-    @property
-    def sharpness(self) -> float:
-        """The lowest PSNR against the best pictures that the model allows."""
-        return 0.0
 
 
 class Objective(Stateful, ABC):
@@ -48,11 +52,11 @@ class Objective(Stateful, ABC):
 
     Attributes:
         verify_below: a point is worth verifying once the score falls to this share of the last.
-        constructed: whether its genomes hold, or descend from, a scaffold.
+        provenance: that of the genomes which are found on it.
     """
 
     verify_below: float
-    constructed = False
+    provenance: Provenance = "evolved"
 
     @property
     @abstractmethod
@@ -63,5 +67,5 @@ class Objective(Stateful, ABC):
         return point
 
     @abstractmethod
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
-        """Find out how good a genome really is, reusing what can be of an earlier outcome."""
+    def verify(self, genome: np.ndarray) -> Outcome:
+        """Find out how good a genome really is."""

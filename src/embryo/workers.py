@@ -11,19 +11,20 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def carry_on() -> None:
+def _carry_on() -> None:
     """The `before_job` that never objects."""
 
 
 class Workers:
     """Plain threads over kernels that release the GIL, so a later `fork` is safe.
 
-    `before_job` runs ahead of every job and may raise, which abandons the rest.
+    `before_job` runs ahead of every job and may raise, which abandons the rest. A long job calls
+    it now and then too.
     """
 
-    def __init__(self, count: int = 1) -> None:
+    def __init__(self, count: int = 1, before_job: Callable[[], None] = _carry_on) -> None:
         self.count = count
-        self.before_job: Callable[[], None] = carry_on
+        self.before_job = before_job
         self._pool = ThreadPoolExecutor(count - 1) if count > 1 else None
 
     def run(self, work: Callable[[int, int], None], jobs: int, alone: bool = False) -> None:
@@ -49,7 +50,8 @@ class Workers:
             helper.result()
 
     def close(self) -> None:
-        """End the threads. The caller does any later jobs alone."""
+        """End the threads. The caller does any later jobs alone, and nothing stops them."""
+        self.before_job = _carry_on
         if self._pool:
             self._pool.shutdown()
         self._pool = None

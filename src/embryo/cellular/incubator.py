@@ -1,6 +1,7 @@
 """The way into the development kernels, for one embryo or a whole population."""
 
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -52,20 +53,26 @@ class Incubator:
         self, weights: np.ndarray, values: np.ndarray, targets: ArrayLike, rule: Rule
     ) -> tuple[np.ndarray, np.ndarray]:
         """Develop values (embryo, variable, cell) in place; return their steps and settled."""
-        steps, settled = np.empty(len(values), int), np.empty(len(values), bool)
-        per_embryo = weights, values, np.asarray(targets), steps, settled
+        steps = np.zeros(len(values), int)
+        settled = np.zeros(len(values), bool)
+        energies = np.zeros((len(values), rule.window))
+        per_embryo = weights, values, np.asarray(targets), steps, settled, energies
         share = max(_CELLS_PER_JOB // self.species.cells, 1)
 
         def work(worker: int, job: int) -> None:
-            develop(
-                *(array[job * share : (job + 1) * share] for array in per_embryo),
-                rule,
-                np.zeros(rule.window),
-                self._rings,
-                self._widths,
-                self._neurons[worker],
-                self._grid(worker),
-            )
+            own = slice(job * share, (job + 1) * share)
+            for pause_at in self._pauses(rule.max_steps, share):
+                develop(
+                    *(array[own] for array in per_embryo),
+                    rule,
+                    pause_at,
+                    self._rings,
+                    self._widths,
+                    self._neurons[worker],
+                    self._grid(worker),
+                )
+                if pause_at < rule.max_steps and settled[own].all():
+                    break
 
         self._workers.run(work, -(-len(values) // share))
         return steps, settled
@@ -77,6 +84,18 @@ class Incubator:
         sense(values, self._rings[target], grid, inputs)
         inputs[controller.inputs - controller.signals :] = self.species.signals[target, :, None]
         return inputs[:, :cells], grid.diffused[:, grid.start : grid.stop].copy()
+
+    def _pauses(self, max_steps: int, embryos: int) -> Iterator[int]:
+        """The steps at which a kernel should return, so that a search can be stopped there."""
+        stride = max(self._steps_per_call // embryos, 1)
+        for pause_at in range(stride, max_steps, stride):
+            yield pause_at
+            self._workers.before_job()
+        yield max_steps
+
+    @functools.cached_property
+    def _steps_per_call(self) -> int:
+        return self.species.steps_per_call
 
     def _grid(self, worker: int) -> Grid:
         if worker not in self._grids:

@@ -1,7 +1,9 @@
 """A species and the pictures that it should grow."""
 
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,8 +17,11 @@ from embryo.cellular.networks import MLP
 from embryo.cellular.species import Species
 from embryo.cellular.tiling import Tiling
 from embryo.errors import InputError
+from embryo.objective import Outcome
 from embryo.pixels import as_colours, as_picture, fit, resized
 from embryo.workers import Workers
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,16 +35,26 @@ class Problem:
     workers: Workers = field(default_factory=Workers)
     repair: bool = True  # whether a result should recover from damage
     sampler: np.random.Generator | None = None  # draws the pixels of the sampled colour error
+    structure: Outcome | None = None  # the verdict on the genome that grew its frozen grid
+    memo: dict[Hashable, Any] = field(default_factory=dict)  # shared with its variants
+
+    def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """What `work_out` gives, which is called only once for a key on the same cells."""
+        species = self.species
+        key = key, species.model.width, species.model.height, species.tiling
+        if key not in self.memo:
+            self.memo[key] = work_out()
+        return self.memo[key]
 
     def of(self, species: Species) -> "Problem":
         return replace(self, species=species)
 
-    def with_network(self, states: int, chemicals: int, hidden: int) -> "Problem":
+    def with_network(self, states: int, chemicals: int, hidden: int | Sequence[int]) -> "Problem":
         return self.of(self.species.with_controller(MLP(states, chemicals, hidden)))
 
-    def on(self, tiling: Tiling) -> "Problem":
+    def on(self, tiling: Tiling, structure: Outcome | None = None) -> "Problem":
         """The colour phase, on a frozen grid."""
-        return self.of(self.species.on(tiling))
+        return replace(self, species=self.species.on(tiling), structure=structure, memo={})
 
     @property
     def side(self) -> int:
@@ -76,10 +91,13 @@ class Problem:
         growth = Growth(values, np.empty(shape, int), np.empty(shape, bool))
         values[:] = self.species.start if start is None else start
         for place in np.ndindex(shape):
-            self.workers.before_job()
             embryo = Embryo.of(self.species.under(rule), genomes[place[0]])
             embryo.target, embryo.values = place[1], values[place].reshape(embryo.values.shape)
-            growth.settled[place], growth.steps[place] = embryo.develop(), embryo.steps
+            while not embryo.finished:
+                self.workers.before_job()
+                embryo.step()
+            growth.settled[place] = embryo.settled
+            growth.steps[place] = embryo.steps
             values[place] = embryo.values.reshape(self.species.start.shape)
         return growth
 
@@ -123,9 +141,18 @@ class Problem:
 
     @cached_property
     def limits(self) -> np.ndarray:
-        """Each target's largest colour error that is good enough, given what the grid allows."""
-        floors = fitness.colour_error(self.targets, self.attainable)
-        return fitness.solved_below(self.targets) + floors
+        """Each target's largest colour error that counts as solved."""
+        return fitness.solved_below(self.targets)
+
+    @cached_property
+    def least_errors(self) -> np.ndarray:
+        """Each target's lowest colour error on these cells: 0 on the static grid."""
+        return fitness.colour_error(self.targets, self.attainable)
+
+    @property
+    def unsolvable(self) -> np.ndarray:
+        """Which targets no genome could solve, because the cells mix too many colours."""
+        return self.least_errors > self.limits
 
     @cached_property
     def attainable(self) -> np.ndarray:

@@ -53,17 +53,21 @@ class Shaper(Incubator):
             mesh = self._grid(worker)
             assert isinstance(mesh, Mesh)
             mesh.ring[:] = self._rings[0]
-            shape(
-                *(array[job * share : (job + 1) * share] for array in per_embryo),
-                model.window,
-                max_steps,
-                model.merge == "rectangles",
-                self._widths,
-                action_widths,
-                self._neurons[worker],
-                self._corners[worker],
-                mesh,
-            )
+            own = slice(job * share, (job + 1) * share)
+            for pause_at in self._pauses(max_steps, share):
+                shape(
+                    *(array[own] for array in per_embryo),
+                    model.window,
+                    pause_at,
+                    model.merge == "rectangles",
+                    self._widths,
+                    action_widths,
+                    self._neurons[worker],
+                    self._corners[worker],
+                    mesh,
+                )
+                if (bodies.quiet[own] >= model.window).all():
+                    break
 
         self._workers.run(work, -(-len(genomes) // share))
         return bodies

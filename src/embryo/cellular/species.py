@@ -20,6 +20,9 @@ from embryo.cellular.tiling import Tiling
 from embryo.errors import InputError
 from embryo.settings.cellular import Model
 
+_WORK_PER_CALL = 5_000_000_000  # multiply-adds: one to three tenths of a second
+_OVERHEAD_PER_CELL = 400  # diffusion and memory traffic, as multiply-adds
+
 
 @dataclass(frozen=True)
 class Species:
@@ -91,6 +94,13 @@ class Species:
     @property
     def cells(self) -> int:
         return len(self.tiling.tiles) if self.tiling else self.model.width * self.model.height
+
+    @property
+    def steps_per_call(self) -> int:
+        """How many steps a kernel may take before a signal or a time limit gets its chance."""
+        weights = (self.controller.inputs + 1) * self.controller.outputs  # an ESN's fixed ones
+        work = max(self.controller.size, weights) + _OVERHEAD_PER_CELL
+        return max(_WORK_PER_CALL // (work * self.cells), 1)
 
     @property
     def network(self) -> Network | None:

@@ -35,7 +35,7 @@ class JointVerdict(Outcome):
     def __init__(self, problem: Problem, genome: np.ndarray, shaper: Shaper) -> None:
         self.model, self.genome = problem.species.model, genome
         self.structure = StructureVerdict(problem, genome, shaper)
-        self.colour = Verdict(problem.on(self.structure.tiling), genome)
+        self.colour = Verdict(problem.on(self.structure.tiling, self.structure), genome)
         parts = self.structure, self.colour
         self.scores = np.array([part.fitness for part in parts])
         self.errors, self.fitness = self.colour.errors, float(self.scores.mean())

@@ -1,6 +1,7 @@
 """A development that can be played backwards, for its gradient."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,8 +21,13 @@ class Tape:
     way back. Memory then grows with the square root of the steps.
     """
 
-    def __init__(self, species: Species, steps: int, dtype: DTypeLike = np.float32) -> None:
+    def __init__(
+        self, species: Species, steps: int, dtype: DTypeLike, between_calls: Callable[[], None]
+    ) -> None:
+        """`between_calls` runs every so many steps, and may raise to abandon the development."""
         assert species.network
+        self._between_calls = between_calls
+        self._steps_per_call = max(species.steps_per_call // 2, 1)  # going back costs double
         model, self._cells, self._widths = species.model, species.cells, species.network.widths
         variables, columns = len(species.start), whole_packs(species.cells, dtype)
         fitting = _TAPE_BYTES // (variables * columns * np.dtype(dtype).itemsize)
@@ -63,21 +69,30 @@ class Tape:
     def _record(self, start: np.ndarray, steps: int) -> np.ndarray:
         frames = self._frames[: steps + 1]
         frames[0, :, : self._cells] = start
-        record(self._weights, frames, self._ring, self._widths, self._neurons, self._grid)
+        for piece in self._pieces(frames):
+            self._between_calls()
+            record(self._weights, piece, self._ring, self._widths, self._neurons, self._grid)
         return frames
 
     def _rewind(self, frames: np.ndarray, gradient: np.ndarray) -> None:
-        rewind(
-            self._weights,
-            frames,
-            self._ring,
-            self._pull,
-            gradient,
-            self._widths,
-            self._neurons,
-            self._grid,
-            self._deltas,
-            self._tallies,
-            self._mirror,
-            self._sides,
-        )
+        for piece in reversed(self._pieces(frames)):
+            self._between_calls()
+            rewind(
+                self._weights,
+                piece,
+                self._ring,
+                self._pull,
+                gradient,
+                self._widths,
+                self._neurons,
+                self._grid,
+                self._deltas,
+                self._tallies,
+                self._mirror,
+                self._sides,
+            )
+
+    def _pieces(self, frames: np.ndarray) -> list[np.ndarray]:
+        """The frames for each call of a kernel. Each piece starts with the last one's end."""
+        steps = self._steps_per_call
+        return [frames[first : first + steps + 1] for first in range(0, len(frames) - 1, steps)]

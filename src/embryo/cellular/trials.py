@@ -1,7 +1,6 @@
 """What happens to a genome's embryos in float64: growth, a long wait, and damage."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ from embryo.cellular.core import core_of
 from embryo.cellular.incubator import Growth
 from embryo.cellular.kernels.development import Rule
 from embryo.cellular.problem import Problem
+from embryo.cellular.scaffold import holds_scaffold
 
 _HOLD = Rule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
 _STILL = Rule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
@@ -20,74 +20,82 @@ _WIPES = [  # x, y, width and height, as shares: the middle, the corners and the
     *((x, 0, width, 1) for x, width in _STRIPS),
     *((0, y, 1, height) for y, height in _STRIPS),
 ]
+_DOSES = 12  # of noise with σ = 1
+_SCAFFOLD_WIPES, _SCAFFOLD_DOSES = 1, 3  # its ramps wash out any damage alike
+_SLACKS = 30.0, 1e5  # how much looser than the monitor a head start's rule is; see `_finish`
 
 
 class Trials:
     """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
 
-    # A search tries many genomes, so a fragile one would soon pass a few trials by luck.
-    _wipes, _doses = len(_WIPES), 12
+    repairs_by_design = False
 
     def __init__(
         self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
     ) -> None:
-        self.problem, self.genome, self._start = problem, genome, start
+        self.problem = problem
+        self.genome = genome
+        self._start = (problem.species.start if start is None else start)[None, None]
 
     @cached_property
     def grown(self) -> Growth:
-        return self._grow(self._start)
+        return self.regrow(self._start)
 
     @cached_property
     def held(self) -> Growth:
         """Much later; `settled` here means that no value moves any more."""
         return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
 
-    def recoveries(self) -> Iterator[np.ndarray]:
-        """The values regrown after each kind of damage."""
-        return (self._grow(values).values for values in self._damaged())
+    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
+        """The values regrown after each damage. The seed is that of the noise."""
+        for values in self._damaged(len(_WIPES), _DOSES, seed):
+            yield self._grow(values).values
 
     def regrow(self, starts: np.ndarray) -> Growth:
         """Develop from each of (trial, target, variable, cell)."""
-        return self.problem.grow(np.tile(self.genome, (len(starts), 1)), np.float64, starts)
+        return self._grow(starts)
 
     @property
     def cost(self) -> float:
         """Of one trial: weights times cells times steps."""
         return float(len(self.genome) * self.problem.species.cells * self.grown.steps.sum())
 
-    def _damaged(self) -> Iterator[np.ndarray]:
+    def _damaged(self, wipes: int, doses: int, seed: int) -> Iterator[np.ndarray]:
         """The grown values with one part after another wiped, then with some doses of noise."""
-        species, values, rng = self.problem.species, self.grown.values, np.random.default_rng(0)
+        species = self.problem.species
+        values = self.grown.values
+        rng = np.random.default_rng(seed)
         size = np.tile([species.model.width, species.model.height], 2)
-        for part in _WIPES[: self._wipes]:
+        for part in _WIPES[:wipes]:
             yield values * ~species.region(*np.ceil(size * part).astype(int))
-        for _ in range(self._doses):
+        for _ in range(doses):
             yield values + rng.normal(size=values.shape)
 
-    def _grow(self, start: np.ndarray | None, rule: Rule | None = None) -> Growth:
-        return self.problem.grow(self.genome[None], np.float64, start, rule)
+    def _grow(self, starts: np.ndarray, rule: Rule | None = None) -> Growth:
+        genomes = np.tile(self.genome, (len(starts), 1))
+        return self.problem.grow(genomes, np.float64, starts, rule)
 
 
 class _CoreTrials(Trials):
-    """The trials of a core, which many genomes share: each is run once."""
-
-    _wipes, _doses = 1, 3  # ramps wash out any damage
-
-    def recoveries(self) -> Iterator[np.ndarray]:
-        return iter(self._recoveries)
+    """The trials of a scaffold's core, which all its read-outs share: each is run once."""
 
     @cached_property
-    def head_start(self) -> Growth:
-        """Where the embryos stand a little before the first of them settles."""
-        steps = int(self.grown.steps.min()) - 2 * self.problem.species.model.window
-        return self._grow(self._start, Rule.exactly(max(steps, 0)))
+    def early(self) -> Growth:
+        """Where the embryos stand a little before they first settle."""
+        return self.head_start(self._start, _SLACKS[0])
 
     @cached_property
-    def _recoveries(self) -> np.ndarray:
-        return self.regrow(np.concatenate(list(self._damaged()))).values[:, None]
+    def held(self) -> Growth:
+        return self._grow(self.early.values, _HOLD)
+
+    def head_start(self, starts: np.ndarray, slack: float) -> Growth:
+        rule = self.problem.rule(np.float64)
+        assert rule
+        loose = rule._replace(tolerance=slack * rule.tolerance, stillness=slack * rule.stillness)
+        return self._grow(starts, loose)
 
 
-class _QuickTrials(Trials):
+class _ScaffoldTrials(Trials):
     """The same outcomes, with the core alone taking the steps that nobody looks at.
 
     No neuron reads the states, so one whole step restores them from the chemicals.
@@ -96,47 +104,69 @@ class _QuickTrials(Trials):
     def __init__(self, problem: Problem, genome: np.ndarray, core: _CoreTrials) -> None:
         super().__init__(problem, genome)
         self._core = core
+        self._states = problem.species.model.states
+        self.repairs_by_design = problem.species.tiling is None
 
     @cached_property
     def grown(self) -> Growth:
-        chemicals, steps, _ = self._core.head_start
-        rule = self.problem.rule(np.float64)
-        assert rule
-        rule = rule._replace(max_steps=rule.max_steps - int(steps.max()))
-        rest = self._grow(self._with_states(chemicals) if steps.any() else None, rule)
-        return rest._replace(steps=steps + rest.steps)
+        return self._finish(self._core.early) or self.regrow(self._start)
 
     @cached_property
     def held(self) -> Growth:
         return self._grow(self._restored(self._core.held.values), _STILL)
 
-    def recoveries(self) -> Iterator[np.ndarray]:
-        return map(self._restored, self._core.recoveries())
+    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
+        if not self.repairs_by_design:
+            yield from super().recoveries(seed)
+            return
+        damaged = self._damaged(_SCAFFOLD_WIPES, _SCAFFOLD_DOSES, seed)
+        starts = np.concatenate([values[:, :, self._states :] for values in damaged])
+        for chemicals in self._core.regrow(starts).values:
+            yield self._restored(chemicals[None])
 
     def regrow(self, starts: np.ndarray) -> Growth:
-        growth = self._core.regrow(starts[:, :, self.problem.species.model.states :])
-        return growth._replace(values=self._restored(growth.values))
+        for slack in _SLACKS:
+            if growth := self._finish(self._core.head_start(starts[:, :, self._states :], slack)):
+                return growth
+        return self._grow(starts)
 
     @property
     def cost(self) -> float:
-        return self._core.cost
+        core_steps = self._core.early.steps.sum()
+        own_steps = self.grown.steps.sum() - core_steps
+        work = len(self._core.genome) * core_steps + len(self.genome) * own_steps
+        return float(work * self.problem.species.cells)
+
+    def _finish(self, head_start: Growth) -> Growth | None:
+        """Let the whole network go on from the core's head start, until it settles.
+
+        None where the plain replay could end elsewhere: if an embryo settles at its first chance,
+        it may have settled during the head start; if it never does, it has had other steps.
+        """
+        if not head_start.settled.all():
+            return None
+        model = self.problem.species.model
+        rest = self._grow(self._with_states(head_start.values))
+        steps = head_start.steps + rest.steps
+        exact = rest.settled & (rest.steps > model.window + 1) & (steps <= model.max_steps)
+        return rest._replace(steps=steps) if exact.all() else None
 
     def _restored(self, chemicals: np.ndarray) -> np.ndarray:
-        genomes, starts = np.tile(self.genome, (len(chemicals), 1)), self._with_states(chemicals)
-        return self.problem.grow(genomes, np.float64, starts, Rule.exactly(1)).values
+        return self._grow(self._with_states(chemicals), Rule.exactly(1)).values
 
     def _with_states(self, chemicals: np.ndarray) -> np.ndarray:
-        return np.pad(chemicals, [(0, 0), (0, 0), (self.problem.species.model.states, 0), (0, 0)])
+        return np.pad(chemicals, [(0, 0), (0, 0), (self._states, 0), (0, 0)])
 
 
-def trials_of(problem: Problem, genome: np.ndarray, earlier: Trials | None = None) -> Trials:
-    """The quickest trials that are exact. They reuse what they can of `earlier` ones."""
-    model = problem.species.model
-    core = core_of(problem.species, genome)
-    if not core or model.monitor != "energy":
+def trials_of(problem: Problem, genome: np.ndarray) -> Trials:
+    """The quickest trials that give what a plain replay would."""
+    species = problem.species
+    core = core_of(species, genome) if holds_scaffold(species, genome) else None
+    if not core or species.model.monitor != "energy":
         return Trials(problem, genome)
-    if isinstance(earlier, _QuickTrials) and np.array_equal(earlier._core.genome, core.genome):
-        return _QuickTrials(problem, genome, earlier._core)
-    chemicals = problem.species.start[model.states :]
-    shared = _CoreTrials(replace(problem, species=core.species), core.genome, chemicals)
-    return _QuickTrials(problem, genome, shared)
+    chemicals = species.start[species.model.states :]
+    shared = problem.remembered(
+        ("core", core.genome.tobytes()),
+        lambda: _CoreTrials(problem.of(core.species), core.genome, chemicals),
+    )
+    return _ScaffoldTrials(problem, genome, shared)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from embryo.cli.command import BROKEN_PIPE, Parser, run_command
-from embryo.cli.signals import catching_signals
 from embryo.errors import InputError
 from embryo.view.display import NO_DISPLAY, has_display
 
@@ -89,17 +88,22 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
 
     # Only now, so that bad input is refused before Numba has loaded.
     from embryo.cli.reporter import Reporter
+    from embryo.cli.signals import catching_signals
     from embryo.runs.launch import new_run, resumed
 
     if args.resume:
         experiment, output = resumed(experiment, output)
     run = new_run(experiment, args.threads)
-    with catching_signals(run.tracker.interrupt) as caught:
-        folder = run.open(output, args.g, args.resume)
-        if run.settings.plan.watch and has_display():
-            _watch(folder)
-        with Reporter(run) as reporter:
-            result = run.search(reporter.generation, publishing=not args.output)
+    reporter = Reporter(run)
+    with catching_signals(run.clock.interrupt, reporter.leave) as caught:
+        try:
+            folder = run.open(output, args.g, args.resume)
+            if run.settings.plan.watch and has_display():
+                _watch(folder)
+            with reporter:
+                result = run.search(reporter.generation, publishing=not args.output)
+        except KeyboardInterrupt:  # before there was anything new to save
+            return 128 + caught[0] if caught else BROKEN_PIPE
         reporter.summarise(result)
     if result.stop != "interrupted":
         return 0

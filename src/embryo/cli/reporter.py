@@ -28,8 +28,8 @@ class Reporter:
 
     def __enter__(self) -> Self:
         run = self._run
-        resuming = ["resuming from the checkpoint"] * bool(run.tracker.journal.books)
-        for line in run.header() + run.experiment.notes + resuming:
+        run.on_note = lambda note: self._print(f"# {note}")
+        for line in run.header() + run.experiment.notes + run.notes:
             self._print(f"# {line}")
         if self._bar:
             self._bar.start()
@@ -40,6 +40,11 @@ class Reporter:
     def __exit__(self, *_: object) -> None:
         if self._bar:
             self._bar.stop()
+
+    def leave(self) -> None:
+        """Save the run and tidy the terminal, as the process is about to end."""
+        self._run.save_now()
+        self.__exit__()
 
     def generation(self, progress: Progress) -> None:
         if self._bar:
@@ -73,4 +78,4 @@ class Reporter:
 
     def _print(self, *fields: str) -> None:
         if not say(*fields):
-            self._run.tracker.interrupt()
+            self._run.clock.interrupt()

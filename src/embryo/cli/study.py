@@ -38,10 +38,12 @@ def run_study(args: argparse.Namespace, overrides: Entries) -> int:
     )  # fmt: skip
 
     def stop() -> None:
-        if len(caught) == 1:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
-    with catching_signals(stop) as caught, study.running(args.threads, args.scheduler) as runs:
+    with (
+        catching_signals(stop, bar.stop) as caught,
+        study.running(args.threads, args.scheduler) as runs,
+    ):
         say(f"# {total} runs in {study.folder}, of which {len(study.done)} are done already")
         say("# run", "fitness", "error", "solved", "seconds")
         try:
@@ -60,6 +62,8 @@ def run_study(args: argparse.Namespace, overrides: Entries) -> int:
 
 
 def _tell(ending: Ending) -> None:
+    if ending.note:
+        say(f"# {ending.folder}: {ending.note}")
     if found := ending.summary:
         solved = {True: "yes", False: "no", None: "-"}[found.solved]
         say(

@@ -5,6 +5,7 @@ centre is counted from the stem cell with that code.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,16 @@ class Body:
         self.reset()
         self.width, self.height = self.tissue.width, self.tissue.height
         self.columns = EVENT + VALUE + self.tissue.values.shape[1]
-        self.genes = _checked(np.array(genome, float).ravel(), self.columns)
-        self._timers = self.genes[:, TIMER].copy()
+        self.genes = np.asarray(genome)
+
+    @property
+    def genes(self) -> np.ndarray:
+        return self._genes
+
+    @genes.setter
+    def genes(self, genome: np.ndarray) -> None:
+        self._genes = _checked(np.array(genome, float).ravel(), self.columns)
+        self._timers = self._genes[:, TIMER].copy()
 
     def reset(self) -> None:
         """Go back to the start."""
@@ -69,8 +78,9 @@ class Body:
         first, last = self._timers.searchsorted([self.steps, self.steps + 1])
         self.undergo(self.events_of(self.genes[first:last]))
 
-    def develop(self) -> None:
+    def develop(self, before_step: Callable[[], None] = lambda: None) -> None:
         while not self.finished:
+            before_step()
             self.step()
 
     def events_of(self, genes: np.ndarray) -> np.ndarray:

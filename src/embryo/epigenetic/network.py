@@ -10,7 +10,8 @@ from embryo.settings.epigenetic import Anatomy
 
 HINGE = 1.0  # the margin beyond which an image costs nothing
 GAINS = {"aligned": (0.15, 0.2), "random": (3.0, 0.15)}  # from a parameter to a weight, by layer
-_BATCH = 2048  # images
+_BATCH = 512  # images
+_CLOSE_CALL = 1e-5  # a margin that float32 might get wrong, so it is worked out again
 
 
 class Images(NamedTuple):
@@ -46,7 +47,8 @@ class Network(NamedTuple):
 
     def layers(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The inputs (input, image), and both layers' activities (class, neuron, image)."""
-        inputs = (pixels.reshape(len(pixels), -1) / 255 - self.input_mean).T.astype(self.w1.dtype)
+        inputs = np.divide(pixels.reshape(len(pixels), -1).T, 255, dtype=self.w1.dtype)
+        inputs -= self.input_mean[:, None].astype(self.w1.dtype)
         drives = (self.w1.reshape(-1, len(inputs)) @ inputs).reshape(*self.w1.shape[:2], -1)
         hidden = np.maximum(drives, 0) if self.activation == "relu" else np.tanh(drives)
         return inputs, hidden, np.tanh(self.w2 @ hidden)
@@ -57,7 +59,14 @@ class Network(NamedTuple):
 
     def margins(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
         """By image: how far its class is ahead of the best other, and that other's index."""
-        scores, own = self.scores(images.pixels), images.labels[:, None] == self.classes
+        own = images.labels[:, None] == self.classes
+        scores = self._replace(w1=self.w1.astype("f4"), w2=self.w2.astype("f4")).scores(
+            images.pixels
+        )
+        close = abs(scores[own] - np.where(own, -np.inf, scores).max(1)) < _CLOSE_CALL
+        scores = scores.astype(float)
+        if close.any():
+            scores[close] = self.scores(images.pixels[close])
         others = np.where(own, -np.inf, scores)
         return scores[own] - others.max(1), others.argmax(1)
 

@@ -1,5 +1,6 @@
 """checkpoint.msgpack: a search's journal, as plain data. Reading one runs no code."""
 
+import contextlib
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,24 +13,24 @@ from embryo.errors import InputError
 from embryo.formats.files import read_bytes, write_bytes
 from embryo.stateful import State
 
-FORMAT = 1
+FORMAT = 2
 
 
-def write_checkpoint(path: Path, books: list[State]) -> None:
-    body = msgpack.encode(books, enc_hook=_from_numpy)
+def write_checkpoint(path: Path, content: State) -> None:
+    body = msgpack.encode(content, enc_hook=_from_numpy)
     write_bytes(path, msgpack.encode([FORMAT, zlib.crc32(body), body]))
 
 
-def read_checkpoint(path: Path) -> list[State]:
+def read_checkpoint(path: Path) -> State | None:
+    """None if it has another format. A damaged one raises `InputError`."""
     data = read_bytes(path, limit_mb=1024)
-    try:
+    with contextlib.suppress(msgspec.DecodeError, ValueError, TypeError, RecursionError):
         version, checksum, body = msgpack.decode(data, type=tuple[int, int, bytes])
-        if version == FORMAT and checksum == zlib.crc32(body):
-            return msgpack.Decoder(list[State], ext_hook=_to_numpy).decode(body)
-    except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
-        version = FORMAT
-    cause = "is damaged" if version == FORMAT else f"has format {version}, not {FORMAT}"
-    raise InputError(f"the checkpoint {cause}; remove it to start this run again", path)
+        if version != FORMAT:
+            return None
+        if checksum == zlib.crc32(body):
+            return msgpack.Decoder(State, ext_hook=_to_numpy).decode(body)
+    raise InputError("the checkpoint is damaged", path)
 
 
 def _from_numpy(value: Any) -> Any:

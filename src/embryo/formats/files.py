@@ -15,6 +15,8 @@ import numpy as np
 from embryo.errors import InputError
 from embryo.settings.values import Entries, Entry
 
+DRAFT = ".embryo-draft-"  # how the name of a file starts while it is being written
+
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
     try:
@@ -52,7 +54,7 @@ def writing(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a name to write to, which then takes the place of `path` in one move, or never."""
-    draft = path.with_name(f".draft-{secrets.token_hex(4)}{path.suffix}")
+    draft = path.with_name(f"{DRAFT}{secrets.token_hex(4)}{path.suffix}")
     try:
         with writing(path):
             yield draft

@@ -1,8 +1,8 @@
 """What a run of the cellular model found."""
 
+import contextlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,67 +13,93 @@ from embryo.cellular.embryo import Embryo
 from embryo.cellular.species import Species
 from embryo.cellular.structure import JointVerdict, StructureVerdict
 from embryo.cellular.verdict import Verdict
-from embryo.fitness import colour_error, combine, solved_below
+from embryo.fitness import combine, describe_misses
 from embryo.formats.files import write_csv
-from embryo.formats.params import write_params
+from embryo.formats.params import Params, write_params
 from embryo.objective import Outcome
 from embryo.pixels import as_picture
 from embryo.runs.result import Result
+from embryo.search.clock import Finished
 from embryo.view.drawing import Panel, sheet
 from embryo.view.plots import draw_front
 
 _ADVICE = ", or the default search with the network's size left open"
+_REPAIRS = {
+    True: "repairs damage",
+    False: "does not repair damage",
+    None: "stopped before its self-repair was tested",
+}
 
 
 @dataclass(frozen=True)
 class TargetResult:
-    """How one target came out, in float64 at full size."""
+    """How one target came out, in float64 at full size.
+
+    Attributes:
+        worst_pixel: the largest difference in any channel, from the best that the cells could show.
+        repairs: None if the run was stopped before that had been tested.
+    """
 
     name: str
     error: float
     steps: int
     psnr: float
+    worst_pixel: float
     settled: bool
     solved: bool
-    repairs: bool
+    reproduced: bool
+    repairs: bool | None
+
+
+def target_results(verdict: Verdict, names: list[str]) -> list[TargetResult]:
+    """This runs the verdict's last checks, as far as there is time for them."""
+    settled = verdict.monitor_content
+    repairs = np.where(verdict.solved, np.array(None), False)
+    with contextlib.suppress(Finished):
+        settled = verdict.settled
+        repairs = verdict.repairs
+    columns = (
+        verdict.errors,
+        verdict.steps,
+        verdict.psnr,
+        verdict.pixel_errors.max(1),
+        settled,
+        verdict.solved,
+        verdict.reproduced,
+        repairs,
+    )
+    rows = zip(names, *(column.tolist() for column in columns), strict=True)
+    return [TargetResult(*row) for row in rows]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class CellularResult(Result):
-    """result.solved, result.targets[0].error, result.embryo().picture()"""
+    """result.reproduced, result.targets[0].error, result.embryo().picture()"""
 
-    structure: StructureVerdict | None  # of a variable grid
-    names: list[str]
-    constructed: bool  # whether the genome stems from the scaffold
-    planned: bool  # whether the structure genome does
+    verdict: Verdict  # the part of `best` that is about colour
+    targets: list[TargetResult]
     sized: bool  # whether the search chose the network's size
+    kept_earlier_grid: bool  # whether an extended run's new grid was coloured less well
     front: list[Outcome]  # of a Pareto search
-
-    @property
-    def verdict(self) -> Verdict:
-        """The part of `best` that is about colour."""
-        verdict = self.best.colour if isinstance(self.best, JointVerdict) else self.best
-        assert isinstance(verdict, Verdict)
-        return verdict
-
-    @cached_property
-    def targets(self) -> list[TargetResult]:
-        verdict = self.verdict
-        solved = verdict.solved & (verdict.errors <= solved_below(verdict.problem.targets))
-        columns = (
-            verdict.errors,
-            verdict.steps,
-            verdict.psnr,
-            verdict.settled,
-            solved,
-            verdict.repairs,
-        )
-        rows = zip(self.names, *(column.tolist() for column in columns), strict=True)
-        return [TargetResult(*row) for row in rows]
 
     @property
     def solved(self) -> bool:
         return all(target.solved for target in self.targets)
+
+    @property
+    def reproduced(self) -> bool:
+        return all(target.reproduced for target in self.targets)
+
+    @property
+    def constructed(self) -> bool:
+        """Whether the genome stems from the scaffold."""
+        return self.best.provenance == "constructed"
+
+    @property
+    def structure(self) -> StructureVerdict | None:
+        """Of a variable grid."""
+        structure = self.verdict.problem.structure
+        return structure if isinstance(structure, StructureVerdict) else None
 
     def embryo(self, target: int = 0) -> Embryo:
         """The best genome's embryo, grown under the signal of that target."""
@@ -95,32 +121,40 @@ class CellularResult(Result):
                 "error": float(combine(grid.errors, grid.problem.combine)),
                 "errors": grid.errors.tolist(), "fitness": grid.fitness,
                 "cells": len(grid.tiling.tiles), "steps": grid.steps, "settled": grid.settled,
-                "constructed": self.planned,
+                "constructed": grid.provenance == "constructed",
             }  # fmt: skip
         return details
 
     def findings(self) -> list[str]:
         problem = self.verdict.problem
-        limits = solved_below(problem.targets)
-        lines = [_outcome(*pair) for pair in zip(self.targets, limits, strict=True)]
+        lines = []
+        for j, target in enumerate(self.targets):
+            lines.append(_outcome(target, problem.limits[j]))
+            if target.solved and not target.reproduced:
+                misses = describe_misses(self.verdict.pixel_errors[j], problem.species.model.width)
+                lines.append(f"{target.name} is solved, but {misses}")
+        if not self.generations and not self.genome.any():
+            lines.append("No genome had been verified by then, so all weights are zero.")
         if grid := self.structure:
             errors = " ".join(f"{error:.4g}" for error in grid.errors)
             ending = "settled" if grid.settled else "not settled"
             lines.append(f"structure: {len(grid.tiling.tiles)} cells, error {errors}, {ending}")
-            if (colour_error(problem.targets, problem.attainable) > limits).any():
+            if problem.unsolvable.any():
                 lines.append(
                     "These cells mix too many colours for any genome to solve the picture."
                 )
-        if self.planned:
+        if self.kept_earlier_grid:
+            lines.append("The new grid was coloured less well, so the earlier one is kept.")
+        if grid and grid.provenance == "constructed":
             lines.append("The structure genome merges cells to a plan, by a constructed clock.")
         lines.append(f"network: {describe_network(problem.species)}")
         if self.constructed:
             lines += scaffold_note("were")
-        elif self.plan.stages == "scaffold":
+        elif self.plan.stages == "scaffold" and self.generations:
             lines.append("The scaffold did not win: no weight of this genome was constructed.")
         if self.front:
             lines.append(f"The Pareto front has {len(self.front)} genomes: see front.png.")
-        if not self.solved and self.stop != "interrupted":
+        if not self.reproduced and self.stop != "interrupted":
             lines.append(f"Try a longer --time-limit{'' if self.sized else _ADVICE}.")
         return lines
 
@@ -133,7 +167,7 @@ class CellularResult(Result):
             title = f"grown, error {verdict.errors[j]:.2g}"
             panels.append(Panel(f"target {j}", as_picture(target, width)))
             panels.append(Panel(title, as_picture(grown, width), tiling=tiling))
-        return sheet(panels, 2 * int(np.sqrt(len(self.names) / 2 + 0.5)))
+        return sheet(panels, 2 * int(np.sqrt(len(self.targets) / 2 + 0.5)))
 
     def save_extras(self, folder: Path) -> None:
         if not self.front:
@@ -141,14 +175,15 @@ class CellularResult(Result):
         (folder / "front").mkdir(exist_ok=True)
         for earlier in folder.glob("front/*.params"):
             earlier.unlink()
-        targets, joint = range(len(self.names)), isinstance(self.best, JointVerdict)
+        targets, joint = range(len(self.targets)), isinstance(self.best, JointVerdict)
         goals = ["structure", "colour"] if joint else list(map(str, targets))
         rows = [
             ["params", *(f"fitness_{goal}" for goal in goals), *(f"error_{j}" for j in targets)]
         ]
         for number, each in enumerate(self.front):
             name = f"front/{number}.params"
-            write_params(folder / name, each.genome, each.model, folder.resolve().name)
+            params = Params(each.genome, each.model, folder.resolve().name, each.provenance)
+            write_params(folder / name, params)
             rows.append([name, *each.scores.tolist(), *each.errors.tolist()])
         write_csv(folder / "front.csv", rows)
         labels = goals if joint else [f"target {goal}" for goal in goals]
@@ -175,5 +210,5 @@ def _outcome(target: TargetResult, limit: float) -> str:
     error = f"error {target.error:.2g} ({target.psnr:.1f} dB; solved is {limit:.2g} or less)"
     if not target.settled:
         return f"{target.name}: {error}, does not settle"
-    repair = "repairs damage" if target.repairs else "does not repair damage"
-    return f"{target.name}: {error}, settles in {target.steps} steps, {repair}"
+    line = f"{target.name}: {error}, settles in {target.steps} steps"
+    return f"{line}, {_REPAIRS[target.repairs]}" if target.solved else f"{line}, not solved"

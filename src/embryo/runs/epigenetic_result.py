@@ -41,31 +41,57 @@ class PaintingResult(BodyResult):
     """result.psnr, result.genes, result.body.picture()"""
 
     target: Target
+    limit: float  # the largest error that counts as solved
 
     @cached_property
     def _pair(self) -> tuple[np.ndarray, np.ndarray]:
         return as_colours(self.target.picture), as_colours(self.body.picture())
 
-    @property
+    @cached_property
     def error(self) -> float:
         return float(fitness.colour_error(*self._pair))
 
-    @property
+    @cached_property
     def psnr(self) -> float:
         return float(fitness.psnr(*self._pair))
 
-    @property
+    @cached_property
     def solved(self) -> bool:
-        return bool(self.error <= fitness.solved_below(self._pair[0]))
+        return self.error <= self.limit
+
+    @property
+    def worst_pixel(self) -> float:
+        return float(self._pixel_errors.max())
+
+    @property
+    def reproduced(self) -> bool:
+        return self.solved and self.worst_pixel <= fitness.PIXEL_LIMIT
+
+    @cached_property
+    def _pixel_errors(self) -> np.ndarray:
+        return fitness.pixel_errors(*self._pair)
 
     def details(self) -> dict[str, Any]:
         figures = {"error": self.error, "steps": self.body.stages, "psnr": self.psnr}
-        return super().details() | figures | {"targets": [{"name": self.target.name} | figures]}
+        target = {
+            "name": self.target.name,
+            **figures,
+            "worst_pixel": self.worst_pixel,
+            "solved": self.solved,
+            "reproduced": self.reproduced,
+        }
+        return super().details() | figures | {"targets": [target]}
 
     def findings(self) -> list[str]:
-        return [
-            f"{self.target.name}: error {self.error:.2g} ({self.psnr:.1f} dB), {self.genes:,} genes"
-        ]
+        name = self.target.name
+        error = f"error {self.error:.2g} ({self.psnr:.1f} dB; solved is {self.limit:.2g} or less)"
+        lines = [f"{name}: {error}, {self.genes:,} genes"]
+        if self.solved and not self.reproduced:
+            misses = fitness.describe_misses(self._pixel_errors, self.body.width)
+            lines.append(f"{name} is solved, but {misses}")
+        if self.stop == "genes" and not self.reproduced:
+            lines.append("Try --resume with a larger --set genes=N.")
+        return lines
 
     def draw(self) -> Image.Image:
         grown = Panel(f"grown, {self.psnr:.1f} dB", self.body.picture())

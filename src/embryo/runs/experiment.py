@@ -14,11 +14,13 @@ from embryo.errors import InputError
 from embryo.formats.cmaes_conf import read_cmaes_conf
 from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
+from embryo.formats.pictures import parse_colour
+from embryo.runs.genomes import Genomes, read_initial, settings_of
 from embryo.runs.inputs import Inputs, Pictures, Samples, Vector
-from embryo.settings import Settings
+from embryo.settings import PATH_KEYS, Settings
 from embryo.settings.values import Entries, Entry
 
-_FILES = "embryo.conf", "embryo.yaml"
+_FILES = "embryo.conf", "embryo.yaml", "embryo.yml"
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,14 @@ class Experiment:
     inputs: Inputs
     folder: Path | None
     notes: list[str]
+    initial: Genomes  # to start from
 
     def with_seed(self, seed: int) -> "Experiment":
         settings, model = self.settings, self.settings.model
         if "model_seed" not in settings.given:
             model = replace(model, model_seed=seed % 2**32)
         settings = replace(settings, model=model, plan=replace(settings.plan, seed=seed))
-        return Experiment(settings, self.inputs, self.folder, self.notes)
+        return Experiment(settings, self.inputs, self.folder, self.notes, self.initial)
 
 
 def load_experiment(
@@ -53,27 +56,31 @@ def load_experiment(
         cmaes, notes = read_cmaes_conf(config)
         asked = {"search": Entry("cmaes", str(config))}
         entries = asked | entries | cmaes
-    entries |= overrides or {}
-    if pictures:
-        entries["targets"] = Entry(list(pictures))
-    settings, home = Settings.parse(entries), folder or Path()
+    overrides = (overrides or {}) | ({"targets": Entry(list(pictures))} if pictures else {})
+    entries |= overrides
+    # A path in a file is relative to that file, and any other to the working folder.
+    homes = {key: Path() if key in overrides else folder or Path() for key in PATH_KEYS}
+    initial = _initial(entries.get("initial_genome", Entry(None)), homes["initial_genome"])
+    if initial:
+        entries = settings_of(initial, "initial_genome", entries) | entries
+    if (background := entries.get("background")) and background.value is not None:
+        entries["background"] = Entry(parse_colour(*background), background.where)
+    settings = Settings.parse(entries)
     inputs: Inputs
     if settings.name == "poet":
-        inputs = vector or Samples.gather(settings, entries, home)
+        inputs = vector or Samples.gather(settings, entries, homes["data"])
     else:
-        inputs = Pictures.gather(settings, entries, Path() if pictures else home)
+        inputs = Pictures.gather(settings, entries, homes["targets"])
     settings = replace(settings, model=inputs.fitted(settings, entries))
     seed = secrets.randbits(32) if settings.plan.seed is None else settings.plan.seed
-    return Experiment(settings, inputs, folder, notes).with_seed(seed)
+    return Experiment(settings, inputs, folder, notes, initial).with_seed(seed)
 
 
 def experiments_in(folder: Path | None) -> list[Path]:
     """The experiments inside a folder that is none itself."""
-
-    def is_one(path: Path) -> bool:
-        return any(os.path.exists(path / name) for name in _FILES)
-
-    return [] if not folder or is_one(folder) else list(filter(is_one, sorted(folder.glob("*/"))))
+    if not folder or _files_in(folder):
+        return []
+    return [inner for inner in sorted(folder.glob("*/")) if _files_in(inner)]
 
 
 def as_overrides(settings: dict[str, Any]) -> Entries:
@@ -86,8 +93,20 @@ def as_list(targets: Any) -> Sequence[Any]:
     return targets if several else [targets]
 
 
+def _initial(entry: Entry, home: Path) -> Genomes:
+    if entry.value is None:
+        return {}
+    if not isinstance(entry.value, str | os.PathLike):
+        raise InputError("initial_genome must name a run folder or a params file", entry.where)
+    return read_initial(home / os.path.expanduser(entry.value))
+
+
 def _read_file(path: Path) -> Entries:
-    return read_yaml(path) if path.suffix in (".yaml", ".yml") else read_embryo_conf(path)
+    return read_yaml(path) if path.suffix.lower() in (".yaml", ".yml") else read_embryo_conf(path)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*.*") if file.name.lower() in _FILES)
 
 
 def _find_file(folder: Path) -> Path:
@@ -95,8 +114,11 @@ def _find_file(folder: Path) -> Path:
         return folder
     if not os.path.isdir(folder):
         raise InputError("no such experiment folder", folder)
-    found = [folder / name for name in _FILES if os.path.exists(folder / name)]
-    if len(found) != 1:
-        cause = f"both {' and '.join(_FILES)}; keep one" if found else f"no {' or '.join(_FILES)}"
-        raise InputError(f"the folder holds {cause}", folder)
+    found = _files_in(folder)
+    if not found:
+        raise InputError("the folder holds no embryo.conf or embryo.yaml", folder)
+    if len(found) > 1:
+        raise InputError(
+            f"the folder holds both {found[0].name} and {found[1].name}; keep one", folder
+        )
     return found[0]

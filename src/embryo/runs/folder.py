@@ -1,35 +1,23 @@
 """The run folder."""
 
-import os
+import json
 import secrets
 import time
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock, Timeout
-
-from embryo.cellular.structure import JointVerdict, StructureVerdict
 from embryo.errors import InputError
-from embryo.formats.cells import write_cells
-from embryo.formats.checkpoint import read_checkpoint, write_checkpoint
 from embryo.formats.embryo_yaml import write_yaml
-from embryo.formats.files import replacing, write_bytes, write_json
-from embryo.formats.params import write_params
-from embryo.objective import Outcome
+from embryo.formats.files import DRAFT, read_text, replacing, write_bytes, write_json, write_text
+from embryo.formats.locks import lock
+from embryo.formats.run_files import RUN_FILES, is_run_folder
+from embryo.runs.checkpoints import Checkpoint
 from embryo.runs.history import History, read_curve
-from embryo.runs.inputs import Inputs
 from embryo.runs.record import FORMAT, MANIFEST, RESULT, SETTINGS
 from embryo.runs.result import Result
-from embryo.search.journal import Journal
-from embryo.search.tracker import Progress
-from embryo.settings import Settings
 from embryo.view.plots import draw_curve
 
-_CHECKPOINT = "checkpoint.msgpack"
-_OWN_FILES = (
-    SETTINGS, MANIFEST, RESULT, _CHECKPOINT, "best.params*", "best.cells.params*", "cells.params",
-    "history.csv", "best.png", "fitness.png", "front", "front.csv", "front.png", "backprop.npz",
-)  # fmt: skip
-_SAVE_EVERY = 2.0, 6.0  # seconds: the least, and the most where saving is slow
+CHECKPOINT = "checkpoint.msgpack"
 
 
 def new_folder(parent: Path, label: str = "") -> Path:
@@ -39,67 +27,53 @@ def new_folder(parent: Path, label: str = "") -> Path:
     return folder
 
 
-def lock(folder: Path) -> FileLock:
-    """Keep other processes out of a folder, until this is released or the process ends."""
-    if os.path.exists(folder) and not os.path.isdir(folder):
-        raise InputError("this is a file, not a folder", folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    held = FileLock(folder / ".lock", thread_local=False)
-    try:
-        held.acquire(timeout=0.5)
-    except Timeout:
-        raise InputError("another process is working in this folder", folder) from None
-    return held
-
-
 class RunFolder:
-    """Claims a folder, and keeps the best genome, the history and the checkpoint in it."""
+    """A folder that a run has claimed, until `close`.
 
-    def __init__(
-        self, path: Path, inputs: Inputs, settings: Settings, keep_all: bool, resume: bool
-    ) -> None:
-        self.path, self._keep_all, self._name = path, keep_all, path.resolve().name
-        copies, naming = inputs.copies()
-        self._refuse_if_taken(copies, resume)
+    Attributes:
+        name: what its params files call the run.
+    """
+
+    def __init__(self, path: Path, copies: dict[str, bytes], resume: bool) -> None:
+        """`copies` are the files of the run's inputs."""
+        self.path = path
+        self.name = path.resolve().name
+        self._copies = copies
+        self._written: dict[str, str] = {}
+        self._refuse_if_taken(resume)
         self._lock = lock(path)
-        self._refuse_if_taken(copies, resume)
-        if not (path / MANIFEST).exists():
-            write_json(path / MANIFEST, {"format": FORMAT, "inputs": inputs.describe()})
-        checkpoint = path / _CHECKPOINT
-        self.journal = Journal(read_checkpoint(checkpoint) if checkpoint.exists() else [])
-        for draft in path.glob(".draft-*"):
+        try:
+            self._refuse_if_taken(resume)
+            self.history = History(path / "history.csv")
+        except InputError:
+            self.close()
+            raise
+
+    def begin(self, manifest: dict[str, Any], settings: dict[str, Any]) -> None:
+        """Write what the run is about. The manifest comes first, and marks the folder as ours."""
+        content = json.dumps({"format": FORMAT} | manifest, indent=1) + "\n"
+        if not is_run_folder(self.path) or read_text(self.path / MANIFEST) != content:
+            write_text(self.path / MANIFEST, content)
+        for draft in self.path.glob(f"{DRAFT}*"):
             draft.unlink()
-        for name, data in copies.items():
-            if not (path / name).exists():
-                write_bytes(path / name, data)
-        write_yaml(path / SETTINGS, settings.resolved() | naming)
-        self._history, self._save_at = History(path / "history.csv"), 0.0
-        self._saved: Outcome | None = None
-        self._structure: StructureVerdict | None = None  # waiting to be written
+        for name, data in self._copies.items():
+            if not (self.path / name).exists():
+                write_bytes(self.path / name, data)
+        write_yaml(self.path / SETTINGS, settings)
 
-    def record(self, progress: Progress) -> None:
-        self._history.add(progress)
-        if self._keep_all:
-            best, genome, model = progress.best, progress.genome, progress.model
-            steps = best.steps if isinstance(best, StructureVerdict) else None
-            name = f"best{'' if steps is None else '.cells'}.params.{progress.generation}"
-            write_params(self.path / name, genome, model, self._name, steps)
-        if (start := time.monotonic()) >= self._save_at or progress.generation == 1:
-            self.save(progress.best)
-            least, most = _SAVE_EVERY
-            self._save_at = start + min(max(30 * (time.monotonic() - start), least), most)
+    def write(self, files: dict[str, str]) -> None:
+        """Write those of these texts that have changed."""
+        for name, text in files.items():
+            if self._written.get(name) != text:
+                write_text(self.path / name, text)
+        self._written = files
 
-    def save(self, best: Outcome) -> None:
-        """Bring the params files, the history and the checkpoint up to date."""
-        if best is not self._saved:
-            self._write_params(best)
-            self._saved = best
-        self._history.save()
-        write_checkpoint(self.path / _CHECKPOINT, self.journal.books)
+    def save_progress(self, checkpoint: Checkpoint) -> None:
+        self.history.save()
+        checkpoint.write(self.path / CHECKPOINT)
 
     def finish(self, result: Result) -> None:
         """result.json comes last, and so vouches for the rest."""
-        self.save(result.best)
         result.save_extras(self.path)
         with replacing(self.path / "best.png") as draft:
             result.draw().save(draft, compress_level=3)
@@ -110,23 +84,13 @@ class RunFolder:
     def close(self) -> None:
         self._lock.release()
 
-    def _write_params(self, best: Outcome) -> None:
-        structure = best.structure if isinstance(best, JointVerdict) else best
-        if isinstance(structure, StructureVerdict):
-            self._structure = structure
-        if best is self._structure and (self.path / "best.params").exists():
-            return  # an extended run keeps its pair whole until the new grid has colours
-        if grid := self._structure:
-            path = self.path / "best.cells.params"
-            write_params(path, grid.genome, grid.model, self._name, grid.steps)
-            write_cells(self.path / "cells.params", grid.tiling.tiles, self._name)
-        if not isinstance(best, StructureVerdict):
-            write_params(self.path / "best.params", best.genome, best.model, self._name)
-        self._structure = None
-
-    def _refuse_if_taken(self, copies: dict[str, bytes], resume: bool) -> None:
-        if resume and os.path.exists(self.path / MANIFEST):
-            return
-        for file in (file for name in (*_OWN_FILES, *copies) for file in self.path.glob(name)):
-            advice = "choose another folder" + ("" if resume else ", or add --resume")
-            raise InputError(f"already holds a run ({file.name}); {advice}", self.path)
+    def _refuse_if_taken(self, resume: bool) -> None:
+        if is_run_folder(self.path):
+            if resume:
+                return
+            cause = "already holds a run; choose another folder, or add --resume"
+            raise InputError(cause, self.path)
+        for name in (*RUN_FILES, *self._copies):
+            for file in self.path.glob(name):
+                cause = f"already holds a run's file ({file.name}); choose another folder"
+                raise InputError(cause, self.path)

@@ -10,6 +10,7 @@ from embryo.errors import InputError
 from embryo.formats.files import read_text, write_text, writing
 
 if TYPE_CHECKING:
+    from embryo.objective import Outcome
     from embryo.search.tracker import Progress
 
 _COLUMNS = "phase", "generation", "evaluations", "seconds", "stage", "score", "fitness"
@@ -24,6 +25,7 @@ class History:
         self._pending: list[str] | None = None  # None: the file must be written anew
         if path.exists():
             self._header, *lines = _whole_lines(path)
+            self._header = self._header if lines else ""
             for line in lines:
                 self._phases[line.startswith("1,")].append(line)
 
@@ -42,6 +44,23 @@ class History:
         lines[progress.generation - 1 :] = [",".join(map(str, row))]
         if self._pending is not None:
             self._pending.append(lines[-1])
+
+    def amend(self, phase: int, generation: int, best: "Outcome") -> None:
+        """Make a generation's row show this genome, which was verified after it was added."""
+        lines = self._phases[phase]
+        if 0 < generation <= len(lines):
+            kept = lines[generation - 1].split(",")[: len(_COLUMNS) - 1]
+            figures = map(str, [best.fitness, *best.errors.tolist()])
+            lines[generation - 1] = ",".join([*kept, *figures])
+            self._pending = None
+
+    def spent(self) -> tuple[list[tuple[int, int]], float]:
+        """Each phase's generations and evaluations, and the seconds, as far as the rows go."""
+        rows = [lines[-1].split(",") if lines else ["0"] * 4 for lines in self._phases]
+        try:
+            return [(int(row[1]), int(row[2])) for row in rows], max(float(row[3]) for row in rows)
+        except (IndexError, ValueError):
+            raise InputError("the file is damaged", self._path) from None
 
     def save(self) -> None:
         if self._pending is None:

@@ -18,7 +18,8 @@ from embryo.errors import InputError, brief
 from embryo.formats.datasets import as_dataset, dataset_bytes, read_dataset
 from embryo.formats.files import read_bytes
 from embryo.formats.pictures import MAX_FILE_MB, as_target, decode_picture
-from embryo.settings import AnyModel, Settings
+from embryo.formats.run_files import is_run_folder
+from embryo.settings import AnyModel, Plan, Settings
 from embryo.settings.cellular import MAX_PIXELS, MAX_SIDE, MAX_TARGETS, Model
 from embryo.settings.epigenetic import MAX_CANVAS, MAX_CLASSES
 from embryo.settings.values import Entries, Entry
@@ -36,6 +37,14 @@ class Inputs(ABC):
     def copies(self) -> tuple[dict[str, bytes], dict[str, Any]]:
         """Files for a run folder, and the settings that name them."""
         return {}, {}
+
+    def renamed(self, names: list[str]) -> "Inputs":
+        """Under the names that they had before a run folder got its copies."""
+        return self
+
+    def is_copied(self, index: int, folder: Path) -> bool:
+        """Whether a run folder holds the very same file, however an earlier version read it."""
+        return False
 
 
 class Target(NamedTuple):
@@ -63,7 +72,7 @@ class Pictures(Inputs):
             raise InputError(f"resize must be at most {limit}", entries["resize"].where)
         try:
             for j, source in enumerate(sources):
-                targets.append(_target(source, folder, f"target {j}", resize, limit))
+                targets.append(_target(source, folder, f"target {j}", settings.plan, limit))
                 _check_size(targets, len(sources), cellular)
         except InputError as error:
             raise InputError(str(error), listed.where) from None
@@ -95,13 +104,24 @@ class Pictures(Inputs):
         files = {f"target-{j}{target.suffix}": target.file for j, target in enumerate(self.targets)}
         return files, {"targets": list(files)}
 
+    def renamed(self, names: list[str]) -> "Pictures":
+        pairs = zip(self.targets, names, strict=True)
+        return Pictures([target._replace(name=name) for target, name in pairs])
 
-def _target(source: Any, folder: Path, name: str, resize: int | None, limit: int) -> Target:
+    def is_copied(self, index: int, folder: Path) -> bool:
+        name, data = list(self.copies()[0].items())[index]
+        return (folder / name).is_file() and (folder / name).read_bytes() == data
+
+
+def _target(source: Any, folder: Path, name: str, plan: Plan, limit: int) -> Target:
+    reading = limit, plan.background, plan.white_level
     if isinstance(source, str | os.PathLike):
         path = folder / os.path.expanduser(source)
         data = read_bytes(path, MAX_FILE_MB)
-        return Target(path.name, decode_picture(data, path, resize, limit), path.suffix, data)
-    picture, file = as_target(source, resize, name, limit), io.BytesIO()
+        picture = decode_picture(data, path, plan.resize, *reading)
+        return Target(path.name, picture, path.suffix, data)
+    picture = as_target(source, plan.resize, name, *reading)
+    file = io.BytesIO()
     np.save(file, picture)
     return Target(name, picture, ".npy", file.getvalue())
 
@@ -157,13 +177,18 @@ class Samples(Inputs):
     def copies(self) -> tuple[dict[str, bytes], dict[str, Any]]:
         return {"data.npz": dataset_bytes(self.dataset)}, {"data": "data.npz"}
 
+    def renamed(self, names: list[str]) -> "Samples":
+        return Samples(names[0], self.dataset, self.classes)
+
 
 def _dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
     if isinstance(entry.value, str) and entry.value.lower() == "demo":
         return "demo", demo_dataset()
     if isinstance(entry.value, str | os.PathLike):
         path = folder / os.path.expanduser(entry.value)
-        return path.resolve().name, read_dataset(path)
+        # A run's own copy has the axes that its genome was made for.
+        as_stored = path.name == "data.npz" and is_run_folder(path.parent)
+        return path.resolve().name, read_dataset(path, as_stored)
     if isinstance(entry.value, tuple) and len(entry.value) == 4:
         return "data", as_dataset(list(entry.value), ["x_train", "y_train", "x_test", "y_test"])
     raise InputError("model: poet needs data: a folder of IDX files, an .npz, or demo", entry.where)
@@ -191,5 +216,6 @@ class Vector(Inputs):
 def _described(name: str, *arrays: np.ndarray) -> dict[str, str]:
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(str(array.shape).encode() + array.tobytes())
+        digest.update(str(array.shape).encode())
+        digest.update(np.ascontiguousarray(array).data)
     return {"name": name, "sha256": digest.hexdigest()}

@@ -20,15 +20,21 @@ class Ending(NamedTuple):
     folder: Path
     summary: Summary | None = None
     failure: str | None = None
+    note: str = ""
 
 
 def perform(job: Job, threads: int, unwanted: Callable[[], bool]) -> Ending:
     """Start or resume the run. It stops early, and saves itself, once it is `unwanted`."""
     try:
         run = new_run(job.experiment, threads)
+        run.clock.unwanted = unwanted
         run.open(job.folder, job.keep_generations, resume=True)
-        run.search(lambda _: run.tracker.interrupt() if unwanted() else None)
-        return Ending(job.folder, Record(job.folder).summary)
+        run.on_note = lambda _: None  # they are all in `run.notes`
+        run.search()
+        notes = run.notes if run.state_lost else []
+        return Ending(job.folder, Record(job.folder).summary, note=" ".join(notes[-1:]))
+    except KeyboardInterrupt:
+        return Ending(job.folder, failure="it was interrupted")
     except Exception as error:
         return failed(job, error)
 

@@ -8,7 +8,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from embryo.errors import InputError, brief
+from embryo.formats.run_files import is_run_folder
 from embryo.runs.experiment import Experiment
+from embryo.runs.identities import same
 from embryo.runs.record import Record
 from embryo.runs.run import Run
 from embryo.settings import BUDGETS
@@ -38,7 +40,7 @@ def resumed(
     """
     run = new_run(experiment, 1, **plugins)
     record = Record(output) if output else _find(run)
-    if not record or not record.exists:
+    if not record or not record.exists or not is_run_folder(record.path):
         return experiment, output
     if changes := list(_changes(run, record)):
         raise InputError(f"cannot resume: {'; '.join(changes)}", record.path)
@@ -49,7 +51,10 @@ def resumed(
     if "model_seed" in saved and "model_seed" not in settings.given:
         model, given = replace(settings.model, model_seed=saved["model_seed"]), settings.given
         settings = replace(settings, model=model, given=given | {"model_seed"})
-    return with_fields(experiment, settings=settings).with_seed(saved["seed"]), record.path
+    inputs = experiment.inputs.renamed([each.name for each in record.inputs])
+    return with_fields(experiment, settings=settings, inputs=inputs).with_seed(
+        saved["seed"]
+    ), record.path
 
 
 def _find(run: Run) -> Record | None:
@@ -69,14 +74,24 @@ def _find(run: Run) -> Record | None:
 
 
 def _changes(run: Run, record: Record) -> Iterator[str]:
-    now, saved, given = run.settings.resolved(), record.settings, run.settings.given
-    free = {*_MAY_CHANGE, *({"seed", "model_seed"} - given)}
-    for key in (key for key in now | saved if key not in free and now.get(key) != saved.get(key)):
+    now = run.settings.resolved()
+    saved = record.stated_settings
+    free = {*_MAY_CHANGE, *({"seed", "model_seed"} - run.settings.given)}
+    if record.identities is None:  # the first release guessed these
+        free |= {"background", "white_level"}
+    changed = [key for key in now | saved if key not in free and now.get(key) != saved.get(key)]
+    if (recorded := record.identities) is not None:
+        keys = run.identities | recorded
+        changed += [key for key in keys if not same(run.identities.get(key), recorded.get(key))]
+        now = now | run.identities
+        saved = saved | recorded
+    for key in dict.fromkeys(changed):
         was, has = (brief(each[key]) if key in each else "not set" for each in (saved, now))
         yield f"{key} was {was}, and is now {has}"
-    inputs = run.experiment.inputs.describe()
-    if len(inputs) != len(record.inputs):
-        yield f"there were {len(record.inputs)} targets, and are now {len(inputs)}"
-    for new, old in zip(inputs, record.inputs, strict=False):
-        if new["sha256"] != old.sha256:
+    inputs = run.experiment.inputs
+    described = inputs.describe()
+    if len(described) != len(record.inputs):
+        yield f"there were {len(record.inputs)} targets, and are now {len(described)}"
+    for j, (new, old) in enumerate(zip(described, record.inputs, strict=False)):
+        if new["sha256"] != old.sha256 and not inputs.is_copied(j, record.path):
             yield f"{new['name']} differs from the {old.name} that it had"

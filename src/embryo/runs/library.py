@@ -127,6 +127,8 @@ def _search(
     run = new_run(experiment, threads, **plugins)
     if output:
         run.open(output, keep_generations, resume)
+        if run.state_lost:
+            run.on_note(run.notes[-1])
     return run.search(progress)
 
 

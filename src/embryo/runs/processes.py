@@ -1,16 +1,18 @@
 """A study's runs on processes of this machine."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from embryo.runs.jobs import Ending, Job, perform
 
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _stop: Any = None  # in a worker: a shared flag that the study has been interrupted
 
 
@@ -22,7 +24,9 @@ def run(jobs: list[Job], cores: int) -> Generator[Ending, None, None]:
     busy: dict[Future[Ending], tuple[Job, ProcessPoolExecutor]] = {}
 
     def give_work(pool: ProcessPoolExecutor | None = None) -> None:
-        if waiting:
+        if not waiting:
+            return
+        with _signals_held():
             if not pool:
                 pools.append(pool := ProcessPoolExecutor(1, context, _begin, (stop,)))
             job = waiting.pop()
@@ -43,10 +47,23 @@ def run(jobs: list[Job], cores: int) -> Generator[Ending, None, None]:
             pool.shutdown()
 
 
+@contextlib.contextmanager
+def _signals_held() -> Iterator[None]:
+    """Processes that start meanwhile inherit this, so no signal reaches one before `_begin`."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _begin(stop: Any) -> None:
     global _stop
     _stop = stop
-    for number in signal.SIGINT, signal.SIGTERM:  # the study passes them on, through `stop`
+    for number in _STOP_SIGNALS:  # the study passes them on, through `stop`
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_die_with_the_study, daemon=True).start()
 

@@ -10,10 +10,12 @@ import yaml
 
 from embryo.errors import InputError, brief
 from embryo.formats.files import read_text
-from embryo.settings import BUDGETS
+from embryo.settings import BUDGETS, PATH_KEYS
 
 FORMAT = 1
 MANIFEST, SETTINGS, RESULT, STUDY = "run.json", "settings.yaml", "result.json", "study.json"
+BEST = "best.params"
+STRUCTURE = "best.cells.params"
 
 
 class Input(msgspec.Struct, frozen=True):
@@ -34,6 +36,9 @@ class Summary(msgspec.Struct):
     stop: str
     budget: dict[str, float | None]
     structure: dict[str, Any] | None = None
+    constructed: bool = False
+    genes: int | None = None
+    reproduced: bool | None = None
 
 
 class Roster(msgspec.Struct):
@@ -67,8 +72,28 @@ class Record:
         return self._read(MANIFEST, list[Input], "inputs")
 
     @cached_property
+    def identities(self) -> dict[str, str] | None:
+        """What it had besides settings and inputs: a user's code, and an initial genome.
+
+        The first release did not record them.
+        """
+        return self._read(MANIFEST, dict[str, str] | None, "identities")
+
+    @property
     def settings(self) -> dict[str, Any]:
-        """But for the names of its files."""
+        """All that decides the run, but for its inputs."""
+        settings = self.stated_settings
+        if (
+            self.identities is None
+            and settings.get("model") == "poet"
+            and "classes" not in settings
+        ):
+            return settings | {"function": self.inputs[0].name}
+        return settings | (self.identities or {})
+
+    @cached_property
+    def stated_settings(self) -> dict[str, Any]:
+        """settings.yaml, but for the names of its files."""
         text, loader = (
             read_text(self.path / SETTINGS),
             getattr(yaml, "CSafeLoader", yaml.SafeLoader),
@@ -79,7 +104,7 @@ class Record:
             msgspec.convert([settings.get(key) for key in BUDGETS], list[float | None])
         except (yaml.YAMLError, ValueError, KeyError):
             raise InputError("the file is damaged", self.path / SETTINGS) from None
-        return {key: value for key, value in settings.items() if key not in ("targets", "data")}
+        return {key: value for key, value in settings.items() if key not in PATH_KEYS}
 
     @cached_property
     def summary(self) -> Summary | None:
@@ -88,8 +113,21 @@ class Record:
     @property
     def finished(self) -> bool:
         """Whether it has come to an end, under the budget that it was last given."""
-        summary, budget = self.summary, {key: self.settings.get(key) for key in BUDGETS}
-        return bool(summary and summary.stop != "interrupted" and summary.budget == budget)
+        summary = self.summary
+        settings = self.stated_settings
+        if not summary or summary.stop == "interrupted":
+            return False
+        budget = summary.budget
+        if "genes" not in budget and summary.stop == "genes" == settings.get("search"):
+            # The first release left it out, but a full genome shows what it was.
+            budget = budget | {"genes": settings.get("genes") and summary.genes}
+        return all(settings.get(key) == most for key, most in budget.items())
+
+    @property
+    def params_files(self) -> list[Path]:
+        """Those that it has once it is finished."""
+        variable = self.stated_settings.get("grid") == "variable"
+        return [self.path / name for name in [BEST, STRUCTURE][: 1 + variable]]
 
     def _read(self, name: str, kind: Any, key: str | None = None) -> Any:
         try:

@@ -16,6 +16,7 @@ from embryo.settings import Plan
 
 _STOPS = {
     "reproduced": "the goal was reached",
+    "grid_limit": "the colours were as close as the cells allow",
     "stalled": "progress had ended",
     "converged": "the search had converged",
     "stop_fitness": "stop_fitness was reached",
@@ -33,10 +34,12 @@ class Result(ABC):
 
     best: Outcome
     plan: Plan
+    budget: dict[str, Any]
     generations: int
     evaluations: int
     seconds: float
     stop: str
+    resumed_from_best: bool  # whether a resumed search could not restore its exact state
     folder: Path | None
 
     @property
@@ -50,6 +53,11 @@ class Result(ABC):
     @property
     def solved(self) -> bool | None:
         """None where there is no picture to reproduce."""
+        return None
+
+    @property
+    def reproduced(self) -> bool | None:
+        """Solved, and no pixel is off by more than 0.25. None where there is no picture."""
         return None
 
     @abstractmethod
@@ -73,14 +81,16 @@ class Result(ABC):
         return {
             "seed": self.plan.seed, "search": self.plan.search,
             "stages": self.plan.stages or "freezing",
-            "fitness": self.fitness, "solved": self.solved, **self.details(),
+            "fitness": self.fitness, "solved": self.solved, "reproduced": self.reproduced,
+            **self.details(),
             "generations": self.generations, "evaluations": self.evaluations,
-            "seconds": round(self.seconds, 3), "stop": self.stop, "budget": self.plan.budget,
+            "seconds": round(self.seconds, 3), "stop": self.stop, "budget": self.budget,
+            "resumed_from_best": self.resumed_from_best,
             "versions": {"python": platform.python_version()} | versions,
         }  # fmt: skip
 
     def report(self) -> list[str]:
-        verdict = {True: "Reproduced. ", False: "NOT reproduced. ", None: ""}[self.solved]
+        verdict = {True: "Reproduced. ", False: "NOT reproduced. ", None: ""}[self.reproduced]
         effort = f"{self.seconds:.1f} s and {self.evaluations:,} evaluations"
         return [f"{verdict}Stopped after {effort}: {_STOPS[self.stop]}.", *self.findings()]
 

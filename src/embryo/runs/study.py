@@ -13,9 +13,11 @@ import msgspec
 
 from embryo.errors import InputError
 from embryo.formats.files import write_json, writing
+from embryo.formats.locks import lock
+from embryo.formats.params import read_params
 from embryo.runs import cluster, processes
 from embryo.runs.experiment import Experiment, experiments_in, load_experiment
-from embryo.runs.folder import lock, new_folder
+from embryo.runs.folder import new_folder
 from embryo.runs.jobs import Ending, Job
 from embryo.runs.launch import new_run, resumed
 from embryo.runs.record import FORMAT, STUDY, Record, Roster, read_roster
@@ -90,12 +92,12 @@ class Study:
         self._roster.runs.append(job.folder.as_posix())
         if self._output and (record := Record(self._output / job.folder)).exists:
             job = job._replace(experiment=resumed(job.experiment, record.path)[0])
-            settings = job.experiment.settings
+            budget = job.experiment.settings.budget
             with contextlib.suppress(InputError):  # a damaged result is made again
-                same = record.settings.get("genes") == settings.breeding.genes
-                summary = record.summary if same and record.finished else None
-                if summary and summary.budget == settings.plan.budget:
-                    return self.done.append(Ending(record.path, summary))
+                same = all(record.settings.get(key) == most for key, most in budget.items())
+                whole_files = all(read_params(file).model for file in record.params_files)
+                if same and whole_files and record.finished:
+                    return self.done.append(Ending(record.path, record.summary))
         return self.jobs.append(job)
 
     def _earlier(self, resume: bool) -> Roster | None:

@@ -50,7 +50,7 @@ class _Descent(Optimiser):
         generations = (tracker.plan.generations or math.inf) - tracker.generation
         self._iterations = int(min(iterations, tracker.evaluations_left, generations * _GENERATION))
         self._seconds, self._taken, self._caution, self._alarm = (
-            tracker.seconds_left,
+            tracker.clock.seconds_left,
             0,
             1.0,
             math.inf,
@@ -75,7 +75,7 @@ class _Descent(Optimiser):
         loss, gradient = self._objective.slope(self._point)
         left = 1 - self._taken / self._iterations
         if self._seconds < math.inf:
-            left = min(left, self._tracker.seconds_left / self._seconds)
+            left = min(left, self._tracker.clock.seconds_left / self._seconds)
         self._taken += 1
         warmth = min(1, self._taken / _GENERATION, left / _COOLING)
         self._point -= self._caution * self._rate * warmth * self._soap.direction(gradient)

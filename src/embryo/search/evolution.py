@@ -7,10 +7,14 @@ from embryo.cellular.objectives.base import Sampled
 from embryo.cellular.objectives.development import Development, Published
 from embryo.cellular.objectives.readout import Readout
 from embryo.cellular.verdict import Verdict
-from embryo.search.cmaes import Strategy, default_population
+from embryo.errors import InputError
+from embryo.objective import Outcome
+from embryo.search.clock import Finished
+from embryo.search.cmaes import Strategy, check_size, default_population
 from embryo.search.optimiser import Attempt, Patience
-from embryo.search.stages import Stages
-from embryo.search.tracker import Finished
+from embryo.search.stages import WARM_STEP, Stages, attempt_from
+
+READOUT_POPULATION = 50
 
 
 class Evolution(Stages):
@@ -18,9 +22,17 @@ class Evolution(Stages):
 
     def scaffold(self) -> None:
         readout, tracker, cmaes = Readout(self.problem), self.tracker, self.settings.cmaes
+        if start := self.start_on_scaffold:
+            earlier = Readout(start.problem)
+            attempt = Attempt("read-out", earlier, earlier.scaffold.readout(start.genome))
+            tracker.conclude(self.evolve(attempt, cmaes.step_sizes or WARM_STEP, patience=100))
+        if cmaes.initial_x:
+            tracker.offer(readout, self.start(readout.size))
         for restart in self.restarts(patience=12):
             steps: ArrayLike = 0.5 if restart else cmaes.step_sizes or 0.5
-            population = max(cmaes.population or 50, 50 if restart else 0)
+            population = cmaes.population or READOUT_POPULATION
+            if restart:
+                population = max(population, READOUT_POPULATION)
             if restart and self.problem.species.tiling:  # uneven ramps make long, narrow valleys
                 population = 20
             patience = min(100 + 25 * restart, 400) * 50 // population
@@ -34,13 +46,22 @@ class Evolution(Stages):
         tracker, best = self.tracker, self.tracker.best
         if not isinstance(best, Verdict) or np.array_equal(best.genome, self._refined):
             return
+        try:
+            check_size(len(best.genome), None, self.settings.cmaes)
+        except InputError:  # only descent can search so large a network
+            return
         whole = Development(best.problem, best.problem.side)
-        whole.constructed = tracker.constructed
-        if best.problem.repair and not tracker.constructed:
+        if best.problem.repair and best.provenance != "constructed":
             whole.demand_repair(self.rng)
-        attempt = Attempt("refining", whole, best.genome)
+        attempt = attempt_from(best, "refining", whole)
         tracker.conclude(self.evolve(attempt, 1e-3 * abs(best.genome) + 1e-5, patience=40))
         self._refined = (tracker.best or best).genome
+
+    def improve(self, start: Outcome) -> None:
+        assert isinstance(start, Verdict)
+        attempt = attempt_from(start, "continuing", Development(start.problem, start.problem.side))
+        steps = self.settings.cmaes.step_sizes or WARM_STEP
+        self.tracker.conclude(self.evolve(attempt, steps, patience=100))
 
     def growing(self) -> None:
         tracker = self.tracker
@@ -57,17 +78,18 @@ class Evolution(Stages):
                 point, steps = attempt.point, 0.03
             else:
                 tracker.conclude(attempt)
-                if tracker.fragile:
+                if self.fragile:
                     rung.demand_repair(self.rng)
 
     def direct(self) -> None:
         objective, tracker = self.published(), self.tracker
-        attempt = Attempt("direct", objective, self.start(objective.size))
-        strategy = self._strategy(attempt, self.settings.cmaes.step_sizes or self._direct_step)
+        attempt = self.first_attempt("direct", objective)
+        usual_step = WARM_STEP if tracker.start else self._direct_step
+        strategy = self._strategy(attempt, self.settings.cmaes.step_sizes or usual_step)
         stalled = Patience(16, gain=0.01)
         while not tracker.run(attempt, strategy, Patience(60))["done"]:
             tracker.conclude(attempt)
-            if tracker.fragile and isinstance(objective, Published) and not objective.damage:
+            if self.fragile and isinstance(objective, Published) and not objective.damage:
                 objective.demand_repair(self.rng)
                 attempt.rescore("direct with damage")
                 stalled = Patience(16, gain=0.01)

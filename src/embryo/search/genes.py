@@ -5,8 +5,9 @@ import numpy as np
 from embryo.epigenetic.body import CENTRE
 from embryo.epigenetic.kernels.events import ANGLE, KIND, LONG, SHORT, TO_X, TO_Y, VALUE
 from embryo.epigenetic.landscapes.base import Landscape
+from embryo.search.clock import Finished
 from embryo.search.optimiser import Generation, Optimiser
-from embryo.search.tracker import Finished, Tracker
+from embryo.search.tracker import Tracker
 from embryo.settings.epigenetic import Breeding
 
 _AXES = slice(LONG, SHORT + 1)

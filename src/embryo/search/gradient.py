@@ -6,12 +6,13 @@ from embryo.cellular.objectives.base import Differentiable
 from embryo.cellular.objectives.readout import ReadoutFit
 from embryo.cellular.objectives.unrolled import Unrolled
 from embryo.cellular.problem import Problem
-from embryo.fitness import largest_error
+from embryo.cellular.verdict import Verdict
+from embryo.fitness import largest_error, psnr_goal
+from embryo.objective import Outcome
 from embryo.search.descent import descend
-from embryo.search.optimiser import Attempt
+from embryo.search.optimiser import Attempt, Patience
 from embryo.search.soap import Soap
-from embryo.search.stages import Stages
-from embryo.search.tracker import Finished
+from embryo.search.stages import Stages, attempt_from
 
 # (states, chemicals, hidden) to try in turn, where the user has left the size open.
 READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
@@ -24,11 +25,14 @@ _LONGEST_FIT = 24_000  # iterations
 class Gradient(Stages):
     def scaffold(self) -> None:
         sizes = self._sizes(READOUT_SIZES)
+        if start := self.start_on_scaffold:
+            larger = [each for each in sizes if each.species.controller.size > len(start.genome)]
+            sizes = [start.problem, *larger]
         for problem in sizes:
-            self._fit_readout(problem, last=problem is sizes[-1])
+            self._fit_readout(problem, problem is sizes[-1], start if problem is sizes[0] else None)
         # Where the ramps do not suit the task, an unaided genome may; but it costs side³ to find.
         for turn in self.restarts(patience=10 if self.problem.side <= _AFFORDABLE_SIDE else 1):
-            if turn % 8 == 7 or self.problem.side > _AFFORDABLE_SIDE:
+            if turn % 8 == 7 or self.solved or self.problem.side > _AFFORDABLE_SIDE:
                 self._fit_readout(sizes[-1], last=True)
             else:
                 self._climb(turn)
@@ -42,9 +46,20 @@ class Gradient(Stages):
     def refine(self) -> None:
         """A chance to improve on the best genome between restarts."""
 
+    def improve(self, start: Outcome) -> None:
+        assert isinstance(start, Verdict)
+        side = start.problem.side
+        attempt = attempt_from(start, "continuing", Unrolled(start.problem, side, self.rng))
+        soap = Soap(attempt.objective.shapes)
+        stalled = Patience(1)
+        while not stalled.exhausted_by(attempt.score):
+            attempt = Attempt("continuing", attempt.objective, attempt.point)
+            self.tracker.conclude(descend(attempt, 1000, 0.4 * _rate_at(side), self.tracker, soap))
+
     def direct(self) -> None:
         whole, tracker = Unrolled(self.problem, self.problem.side, self.rng), self.tracker
-        point, soap = self.start(whole.size, scatter=0.1), Soap(whole.shapes)
+        point = self.first_attempt("direct", whole, scatter=0.1).point
+        soap = Soap(whole.shapes)
         for _ in self.restarts(patience=4):
             attempt = Attempt("direct", whole, point)
             point = descend(attempt, 1000, _rate_at(self.problem.side), tracker, soap).point
@@ -73,29 +88,40 @@ class Gradient(Stages):
         channels = self.problem.species.model.channels
         return [self.problem.with_network(max(s, channels), c, h) for s, c, h in sizes]
 
-    def _fit_readout(self, problem: Problem, last: bool) -> None:
+    def _fit_readout(self, problem: Problem, last: bool, start: Verdict | None = None) -> None:
         """Fit a network of one size, and end the search if no larger one is called for."""
-        fit, tracker = ReadoutFit(problem, self.rng), self.tracker
-        iterations, sharp = min(1000 + fit.size // 2, 4000), _error_at(tracker.sharp_db, problem)
-        best = self._descend("read-out", fit, fit.random_point(), iterations)
+        fit = ReadoutFit(problem, self.rng)
+        tracker = self.tracker
+        iterations = min(1000 + fit.size // 2, 4000)
+        goal = _error_at(psnr_goal(problem.species.model.grid == "variable"), problem)
+        if start:
+            best = self._descend("polishing", fit, fit.scaffold.readout(start.genome), iterations)
+        else:
+            best = self._descend("read-out", fit, fit.random_point(), iterations)
         # Small networks often start badly, and are cheap to fit again.
         for _ in range(0 if fit.size > _SMALL else 15 if last else 5):
-            if best.score > sharp and (last or best.score < 300 * sharp):
+            if best.score > goal and (last or best.score < 300 * goal):
                 again = self._descend("read-out", fit, fit.random_point(), iterations)
                 best = min(best, again, key=lambda attempt: attempt.score)
         tracker.verify(best)
         ample = last or fit.size > _LARGE
-        polishing = ample or best.score < 5 * sharp
+        polishing = ample or best.score < 5 * goal
         while polishing:
-            iterations, before = min(3 * iterations, _LONGEST_FIT), best.score
+            iterations = min(3 * iterations, _LONGEST_FIT)
+            before = best.score
             best = self._descend("polishing", fit, best.point, iterations)
             tracker.verify(best)
             if ample:
                 tracker.conclude()
             gaining = best.score < (0.95 if last and tracker.has_budget else 0.8) * before
-            polishing = gaining and (last or tracker.sharp)
-        if tracker.sharp:
-            raise Finished("reproduced")
+            polishing = gaining and (last or self._good_enough)
+        if self._good_enough:
+            tracker.stop_on_success()
+
+    @property
+    def _good_enough(self) -> bool:
+        """Whether the best genome would end a search that has no budget."""
+        return bool(self.tracker.best and self.tracker.best.is_final(has_budget=False))
 
     def _descend(
         self, stage: str, fit: ReadoutFit, point: np.ndarray, iterations: int

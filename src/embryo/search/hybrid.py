@@ -10,7 +10,8 @@ class Hybrid(Gradient):
     """Descent sees a fixed number of steps. CMA-ES sees the fitness itself, settling included."""
 
     def refine(self) -> None:
-        if not self.tracker.constructed:
+        best = self.tracker.best
+        if best and best.provenance != "constructed":
             self._evolution.refine()
 
     @cached_property

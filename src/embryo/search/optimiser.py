@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -44,6 +45,9 @@ class Optimiser(Stateful, ABC):
     def advance(self, allowed: int) -> Generation:
         """Take a generation of at most so many evaluations."""
 
+    def catch_up(self, check: Callable[[], None]) -> None:
+        """After `restore`, rebuild whatever was not saved. Call `check` between long steps."""
+
     def legacy(self) -> State:
         """What its caller needs of it afterwards. A resumed run restores nothing else."""
         return {"done": self.done}
@@ -57,6 +61,9 @@ class Patience(Stateful):
     def __init__(self, length: float, gain: float = 0.1) -> None:
         self._length, self._gain = length, gain
         self._mark, self._idle = math.inf, 0
+
+    def shorten(self, length: float) -> None:
+        self._length = min(self._length, length)
 
     def exhausted_by(self, score: float) -> bool:
         if score < self._mark * (1 - self._gain):

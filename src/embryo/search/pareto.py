@@ -1,5 +1,6 @@
 """`--search pareto`: NSGA-II with one objective per target, through each kind of stages."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ from embryo.cellular.objectives.base import Sampled
 from embryo.cellular.objectives.development import Development
 from embryo.cellular.objectives.readout import Readout
 from embryo.objective import Outcome
+from embryo.search.clock import Finished
 from embryo.search.nsga2 import Nsga2
 from embryo.search.optimiser import Attempt, Patience
-from embryo.search.stages import Stages
-from embryo.search.tracker import Finished
+from embryo.search.stages import WARM_STEP, Stages, attempt_from
 
-_POPULATION = 64
+PARETO_POPULATION = 64
 
 
 class Pareto(Stages):
@@ -25,6 +26,8 @@ class Pareto(Stages):
 
     def scaffold(self) -> None:
         readout = Readout(self.problem)
+        if start := self.start_on_scaffold:
+            self.improve(start)
         for _ in self.restarts(patience=3):
             self.evolve("read-out", readout, self.scatter(readout, 0.5), patience=300)
 
@@ -35,31 +38,46 @@ class Pareto(Stages):
             for side, rung in rungs.items():
                 points = self.evolve(f"growing at {side}", rung, points, patience=100)
 
+    def improve(self, start: Outcome) -> None:
+        whole = self.published()
+        self.evolve("continuing", whole, self._scatter_around(start, whole), patience=100)
+
     def direct(self) -> None:
         whole = self.published()
-        self.evolve(
-            "direct", whole, self.scatter(whole, 0.2), 1 << 62 if self.tracker.has_budget else 300
-        )
+        start = self.tracker.start
+        points = self._scatter_around(start, whole) if start else self.scatter(whole, 0.2)
+        self.evolve("direct", whole, points, 1 << 62 if self.tracker.has_budget else 300)
         raise Finished("stalled")
 
     def front(self, best: Outcome) -> list[Outcome]:
         """The genomes that no other beats on every target, verified, in order of the first."""
         from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-        verdicts = [
-            best,
-            *(self._objective.verify(g, best) for front in self._fronts for g in front),
-        ]
+        verdicts = [best]
+        with contextlib.suppress(Finished), self.tracker.clock.verifying():  # as time allows
+            for genome in (genome for front in self._fronts for genome in front):
+                verdicts.append(self._objective.verify(genome))
+                verdicts[-1].provenance = self._objective.provenance
         scores, first = np.unique(
             [verdict.scores for verdict in verdicts], axis=0, return_index=True
         )
         winners = NonDominatedSorting().do(scores, only_non_dominated_front=True)
         return [verdicts[first[i]] for i in sorted(winners)]
 
-    def scatter(self, objective: Sampled, step: float) -> np.ndarray:
-        cmaes, size = self.settings.cmaes, objective.size
-        steps = np.resize(cmaes.step_sizes or step, size)
-        return self.rng.normal(self.start(size), steps, (cmaes.population or _POPULATION, size))
+    def scatter(
+        self, objective: Sampled, step: float, centre: np.ndarray | None = None
+    ) -> np.ndarray:
+        cmaes = self.settings.cmaes
+        centre = self.start(objective.size) if centre is None else centre
+        steps = np.resize(cmaes.step_sizes or step, objective.size)
+        return self.rng.normal(
+            centre, steps, (cmaes.population or PARETO_POPULATION, objective.size)
+        )
+
+    def _scatter_around(self, start: Outcome, objective: Sampled) -> np.ndarray:
+        points = self.scatter(objective, WARM_STEP, attempt_from(start, "", objective).point)
+        points[0] = start.genome
+        return points
 
     def evolve(
         self, stage: str, objective: Sampled, points: np.ndarray, patience: int

@@ -7,8 +7,9 @@ import numpy as np
 from embryo.epigenetic.body import CODE, EVENT, TIMER
 from embryo.epigenetic.kernels.events import ANGLE, KIND, LONG, NONE, SHORT, TO_X, TO_Y, VALUE
 from embryo.epigenetic.landscapes.base import Landscape
+from embryo.search.clock import Finished
 from embryo.search.optimiser import Generation, Optimiser
-from embryo.search.tracker import Finished, Tracker
+from embryo.search.tracker import Tracker
 from embryo.settings.epigenetic import Breeding
 
 _DIGITS = 8  # of base 4, to each of a gene's numbers
@@ -25,7 +26,10 @@ class Sections(Optimiser):
         self._landscape, self._breeding, self._tracker = landscape, breeding, tracker
         self._rng, genes = tracker.rng, breeding.genes or _GENES
         self._length = min(breeding.section, genes)
-        self._stages, self._stage = genes // self._length, 0
+        self._stages, self._stage = (
+            genes // self._length,
+            -(-len(landscape.genes.rows) // self._length),
+        )
         self._elites = breeding.population // 8 if breeding.elites is None else breeding.elites
         self._begin_stage()
 
@@ -62,7 +66,7 @@ class Sections(Optimiser):
     def _spent(self, evaluations: int) -> np.ndarray:
         tracker = self._tracker
         return np.array(
-            [tracker.evaluations + evaluations, tracker.generation + 1, tracker.seconds]
+            [tracker.evaluations + evaluations, tracker.generation + 1, tracker.clock.seconds]
         )
 
     def _has_had_its_share(self, evaluations: int) -> bool:

@@ -3,16 +3,31 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
-from embryo.cellular.objectives.base import Sampled
+from embryo.cellular.objectives.base import CellularObjective, Sampled
 from embryo.cellular.objectives.development import Published
 from embryo.cellular.problem import Problem
-from embryo.objective import Outcome
-from embryo.search.optimiser import Patience
-from embryo.search.tracker import Finished, Tracker
+from embryo.cellular.scaffold import holds_scaffold
+from embryo.cellular.verdict import Verdict
+from embryo.objective import Outcome, most_aided
+from embryo.search.clock import Finished
+from embryo.search.optimiser import Attempt, Patience
+from embryo.search.tracker import Tracker
 from embryo.settings import Settings
+
+WARM_STEP = 0.01  # the first step size of an evolution that goes on from a genome
+_RESTARTS_ONCE_SOLVED = 3  # that may gain little, in the hope of reproducing the pictures
+
+Kind = TypeVar("Kind", bound=CellularObjective)
+
+
+def attempt_from(start: Outcome, stage: str, objective: Kind) -> Attempt[Kind]:
+    """An attempt on whole genomes, which descend from `start` and so share its provenance."""
+    objective.provenance = most_aided(objective.provenance, start.provenance)
+    return Attempt(stage, objective, start.genome)
 
 
 class Stages(ABC):
@@ -26,6 +41,50 @@ class Stages(ABC):
             tracker.rng,
         )
         self.records = Records(problem)
+
+    def search(self) -> None:
+        """Go on from the genome that the phase starts with, if any; then follow the stages."""
+        tracker = self.tracker
+        stages = str(self.settings.plan.stages)
+        point = self.settings.cmaes.initial_x
+        size = self.problem.species.controller.size
+        if point and (stages != "scaffold" or len(point) == size):
+            tracker.offer(self.published(), np.resize(point, size))
+        tracker.check()
+        if tracker.start and stages != "direct" and not self.start_on_scaffold:
+            self.improve(tracker.start)
+        getattr(self, stages)()
+
+    @abstractmethod
+    def improve(self, start: Outcome) -> None:
+        """Search near a whole genome, at full size."""
+
+    @property
+    def start_on_scaffold(self) -> Verdict | None:
+        """The genome that the phase starts with, if `scaffold` can go on with its read-out."""
+        start = self.tracker.start
+        if self.settings.plan.stages != "scaffold" or not isinstance(start, Verdict):
+            return None
+        return start if holds_scaffold(start.problem.species, start.genome) else None
+
+    @property
+    def fragile(self) -> bool:
+        """The best genome grows its pictures, but fails to repair them."""
+        return isinstance(self.tracker.best, Verdict) and self.tracker.best.fragile
+
+    @property
+    def solved(self) -> bool:
+        """The best genome solves its pictures, and repairs them if that is asked for."""
+        best = self.tracker.best
+        if not isinstance(best, Verdict) or self.problem.custom_error:
+            return False
+        return bool(best.solved.all()) and not best.fragile
+
+    def first_attempt(self, stage: str, objective: Kind, scatter: float = 0.0) -> Attempt[Kind]:
+        """From the genome that the phase starts with, or else from `start`."""
+        if start := self.tracker.start:
+            return attempt_from(start, stage, objective)
+        return Attempt(stage, objective, self.start(objective.size, scatter))
 
     @abstractmethod
     def scaffold(self) -> None:
@@ -48,6 +107,8 @@ class Stages(ABC):
         stalled, tracker = Patience(patience, gain), self.tracker
         for restart in itertools.count():
             yield restart
+            if self.solved:
+                stalled.shorten(_RESTARTS_ONCE_SOLVED)
             if (
                 tracker.best
                 and stalled.exhausted_by(tracker.best.fitness)
@@ -79,7 +140,7 @@ class Records:
 
     def __init__(self, problem: Problem) -> None:
         self._best: dict[int, float] = {}
-        self._harmless = 2 * problem.limits.max()
+        self._harmless = 2 * (problem.limits + problem.least_errors).max()
 
     def outclassed(self, side: int, score: float, best: Outcome | None = None) -> bool:
         """Whether an earlier start did clearly better here, or `best` does at full size."""

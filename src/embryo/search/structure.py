@@ -6,13 +6,17 @@ from embryo.cellular.blueprint import Blueprint, draw_blueprint
 from embryo.cellular.clockwork import NEURONS, STATES, can_run, has_room
 from embryo.cellular.objectives.blueprint import BlueprintFit
 from embryo.cellular.objectives.structure import Joint, Structure, Variation
+from embryo.cellular.structure import StructureVerdict
+from embryo.objective import Outcome
+from embryo.search.clock import Finished
 from embryo.search.descent import descend
 from embryo.search.evolution import Evolution
 from embryo.search.gradient import READOUT_SIZES, readout_rate
 from embryo.search.optimiser import Attempt, Patience
 from embryo.search.pareto import Pareto
-from embryo.search.tracker import Finished
+from embryo.search.stages import WARM_STEP, attempt_from
 
+STRUCTURE_POPULATION = 100
 _OPENINGS = 6  # short runs on whole genomes, for each lineage
 _VARIATIONS = 50  # to a turn
 _FAIR_TURNS = 6
@@ -23,6 +27,11 @@ class StructureSearch(Evolution):
 
     _direct_step = 0.5  # with smaller weights, no cell ever merges
 
+    def improve(self, start: Outcome) -> None:
+        assert isinstance(start, StructureVerdict)
+        attempt = attempt_from(start, "continuing", Structure(start.problem))
+        self.evolve(attempt, self.settings.cmaes.step_sizes or WARM_STEP, patience=60)
+
     def growing(self) -> None:
         """CMA-ES on whole genomes, and then on a few weights of one elite after another.
 
@@ -31,7 +40,9 @@ class StructureSearch(Evolution):
         """
         structure, tracker, cmaes = Structure(self.problem), self.tracker, self.settings.cmaes
         first = Attempt("structure", structure, self.start(structure.size))
-        strategy = self._strategy(first, cmaes.step_sizes or 0.4, cmaes.population or 100)
+        strategy = self._strategy(
+            first, cmaes.step_sizes or 0.4, cmaes.population or STRUCTURE_POPULATION
+        )
         tracker.run(first, strategy, Patience(2))
         bests = [
             min(self._open(structure, isotropic) for _ in range(_OPENINGS))
@@ -46,7 +57,7 @@ class StructureSearch(Evolution):
 
     def _open(self, structure: Structure, isotropic: bool) -> float:
         whole = Variation(structure, np.zeros(structure.size), self._enter(structure, isotropic))
-        return self._adapt(whole, 0.2 if isotropic else 0.4, 100, Patience(2))
+        return self._adapt(whole, 0.2 if isotropic else 0.4, STRUCTURE_POPULATION, Patience(2))
 
     def _vary(self, structure: Structure, isotropic: bool) -> float:
         rng, labels = self.rng, self._enter(structure, isotropic)

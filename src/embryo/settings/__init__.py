@@ -13,6 +13,7 @@ from embryo.settings.values import Count, Entry, NotNegative, Positive, convert,
 
 AnyModel = Model | Anatomy
 BUDGETS = "evaluations", "generations", "time_limit"
+PATH_KEYS = "targets", "data", "initial_genome"
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -30,6 +31,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     time_limit: Positive | None = None
     stop_fitness: NotNegative | None = None
     resize: Canvas | None = None
+    white_level: Positive | None = None
+    background: tuple[float, float, float] | None = None
     watch: bool = False
 
     @property
@@ -41,13 +44,13 @@ def _keys(*groups: type[Struct]) -> list[str]:
     return [key for group in groups for key in group.__struct_fields__]
 
 
-_SHARED = ["model", "search", "seed", *BUDGETS, "stop_fitness", "watch"]
+_SHARED = ["model", "search", "seed", *BUDGETS, "stop_fitness", "watch", "initial_genome"]
 _CLASSIFIER = ["classes", "hidden", "outputs", "activation", "fitness", "per_class", "centre"]
 _POET = [*_CLASSIFIER, "backprop", "mapping", "sites", "scale", "model_seed"]
 _TRACKING = [key for key in _keys(Anatomy, Breeding) if key not in [*_POET, *FROM_THE_INPUTS]]
 KEYS = {
-    "cellular": ["model", *_keys(Model, Plan, Cmaes)],
-    "epigenetic": [*_SHARED, "resize", "targets", *_TRACKING],
+    "cellular": ["model", "initial_genome", *_keys(Model, Plan, Cmaes)],
+    "epigenetic": [*_SHARED, "resize", "background", "white_level", "targets", *_TRACKING],
     "poet": [*_SHARED, "data", *_TRACKING, *_POET],
 }
 """The keys that each model takes."""
@@ -73,7 +76,7 @@ class Settings(Struct, frozen=True):
 
     @classmethod
     def parse(cls, entries: Mapping[str, Entry]) -> "Settings":
-        """`targets` and `data` name files, and are left to the caller."""
+        """The `PATH_KEYS` name files, and are left to the caller."""
         name = convert("model", entries.get("model", Entry("cellular")), Literal[*KEYS])
         for key, entry in entries.items():
             if key not in KEYS[name]:
@@ -107,6 +110,13 @@ class Settings(Struct, frozen=True):
         """Whether the user has left the size of an MLP to the search."""
         mlp = isinstance(self.model, Model) and self.model.controller == "mlp"
         return mlp and self.given.isdisjoint([*NETWORK_SIZE, "initial_x"])
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        """The settings that a resumed run may raise."""
+        return self.plan.budget | (
+            {} if self.name == "cellular" else {"genes": self.breeding.genes}
+        )
 
     def resolved(self) -> dict[str, Any]:
         """The keys and values that decide a run, but for its files."""

@@ -28,6 +28,7 @@ Floor = Annotated[
     tuple[Annotated[float, Meta(ge=0, le=1e6)], ...],
     Meta(min_length=1, description="numbers from 0 to 1e6"),
 ]
+Diagonal = Annotated[float, Meta(ge=-1, le=1e300, description="a number from 0 up, or -1")]
 
 
 class Model(Struct, frozen=True, kw_only=True):
@@ -73,5 +74,5 @@ class Cmaes(Struct, frozen=True, kw_only=True):
     tol_up_x: Positive = 1e3
     damping_factor: Positive = 1.0
     covariance_factor: NotNegative = 1.0
-    diagonal_generations: NotNegative | None = None
+    diagonal_generations: Diagonal | None = None
     decompose_every: Positive | None = None

@@ -92,4 +92,4 @@ def _describe(kind: Any) -> str:
         return " or ".join(str(part) for part in parts)
     if parts:
         return ", or ".join(_describe(part) for part in parts)
-    return {bool: "true or false", int: "a whole number"}[kind]
+    return {bool: "true or false", int: "a whole number", float: "a number"}[kind]

@@ -70,27 +70,35 @@ def develop(
     targets: np.ndarray,
     steps: np.ndarray,
     settled: np.ndarray,
-    rule: Rule,
     energies: np.ndarray,
+    rule: Rule,
+    pause_at: int,
     rings: np.ndarray,
     widths: np.ndarray,
     neurons: np.ndarray,
     grid: Grid,
 ) -> None:
-    """Develop each embryo's `values` in place, and fill in its `steps` and `settled`."""
+    """Go on with each embryo until it settles, or has taken `pause_at` steps in all.
+
+    Its `values`, `steps`, `settled` and last window of `energies` are updated in place.
+    """
     for embryo in range(len(weights)):
         own = values[embryo]
+        window = energies[embryo]
         write_in(grid, own)
         set_ring(grid, rings[targets[embryo]])
-        taken, done, drift = 0, False, 0.0
-        while taken < rule.max_steps and not done:
+        taken = steps[embryo]
+        done = settled[embryo]
+        drift = 0.0
+        while taken < pause_at and not done:
             # Any two energies of a calm window lie this close, so other steps need no watching.
             watch = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
             energy, change = step(weights[embryo], widths, neurons, grid, watch)
-            drift = energy - energies[(taken - 1) % rule.window]
-            energies[taken % rule.window] = energy
+            drift = energy - window[(taken - 1) % rule.window]
+            window[taken % rule.window] = energy
             taken += 1
             if watch and taken >= rule.window and change <= rule.stillness**2:
-                done = is_calm(energies, rule.tolerance)
-        steps[embryo], settled[embryo] = taken, done
+                done = is_calm(window, rule.tolerance)
+        steps[embryo] = taken
+        settled[embryo] = done
         read_out(grid, own)

@@ -7,7 +7,7 @@ import numpy as np
 from embryo import fitness
 from embryo.cellular.problem import Problem
 from embryo.cellular.verdict import Verdict
-from embryo.objective import Objective, Outcome
+from embryo.objective import Objective, Outcome, Provenance
 from embryo.settings.cellular import Model
 
 _BATCH_VALUES = 1 << 23  # a population is scored in batches that hold about this many values
@@ -28,8 +28,8 @@ class CellularObjective(Objective):
     def model(self) -> Model:
         return self.problem.species.model
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
-        return Verdict(self.problem, genome, earlier)
+    def verify(self, genome: np.ndarray) -> Outcome:
+        return Verdict(self.problem, genome)
 
 
 class Sampled(CellularObjective):
@@ -65,6 +65,7 @@ class Differentiable(CellularObjective):
     """
 
     shapes: list[tuple[int, ...]]
+    provenance: Provenance = "learnt"
 
     @abstractmethod
     def slope(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

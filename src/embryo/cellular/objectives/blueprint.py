@@ -18,7 +18,8 @@ from embryo.objective import Outcome
 class BlueprintFit(Differentiable):
     """To the read-out, the blueprint's masks are the channels of one picture on a static grid."""
 
-    constructed, verify_below = True, 0.0
+    provenance = "constructed"
+    verify_below = 0.0
     changing = ("_fit",)
 
     def __init__(
@@ -45,6 +46,6 @@ class BlueprintFit(Differentiable):
     def genome(self, point: np.ndarray) -> np.ndarray:
         return self._clockwork.genome(self._fit.genome(point))
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
+    def verify(self, genome: np.ndarray) -> Outcome:
         shaper = Shaper(self.problem.species, workers=self.problem.workers)
         return StructureVerdict(self.problem, genome, shaper)

@@ -12,16 +12,17 @@ from embryo.cellular.objectives.base import CellularObjective, Differentiable, S
 from embryo.cellular.problem import Problem
 from embryo.cellular.scaffold import Scaffold
 from embryo.compiled.packs import aligned_zeros, new_tallies, packed
+from embryo.objective import Provenance
 
 _BATCH = 4096  # cells in one step of descent
 _SHARD_WORK = 6_000_000  # cells times weights that are worth a thread's while
 
 
 class _OnScaffold(CellularObjective):
-    constructed = True
+    provenance: Provenance = "constructed"
 
     def __init__(self, problem: Problem, sensed: np.ndarray | None = None) -> None:
-        self.problem, self.scaffold = problem, Scaffold(problem.species, sensed)
+        self.problem, self.scaffold = problem, Scaffold(problem, sensed)
         self.size = self.scaffold.size
         small = len(problem.targets) * problem.species.start.size <= 1 << 15
         self.verify_below = 0.7 if small else 0.25

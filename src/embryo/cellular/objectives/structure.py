@@ -37,7 +37,7 @@ class Structure(Sampled):
     def score(self, points: np.ndarray) -> np.ndarray:
         return self._rate(points, self._quick.shape(points, self._max_steps))
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
+    def verify(self, genome: np.ndarray) -> Outcome:
         return StructureVerdict(self.problem, genome, self._exact)
 
     def _rate(self, genomes: np.ndarray, bodies: Bodies) -> np.ndarray:
@@ -74,7 +74,7 @@ class Joint(Structure):
             [fitness.combine(self._rate(points, bodies), problem.combine), colours]
         )
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
+    def verify(self, genome: np.ndarray) -> Outcome:
         return JointVerdict(self.problem, genome, self._exact)
 
 
@@ -95,5 +95,5 @@ class Variation(Sampled):
     def score(self, points: np.ndarray) -> np.ndarray:
         return self._whole.score(self.genome(points))
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
-        return self._whole.verify(genome, earlier)
+    def verify(self, genome: np.ndarray) -> Outcome:
+        return self._whole.verify(genome)

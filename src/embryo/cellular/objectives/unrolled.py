@@ -47,7 +47,9 @@ class Unrolled(Differentiable):
         self._starts, self._turn = starts if problem.repair else starts[:2], 0
         self._threaded = species.cells * self.steps >= _THREADED_WORK
         threads = min(problem.workers.count, len(problem.targets))
-        self._tapes = [Tape(species, self.steps, dtype) for _ in range(threads)]
+        self._tapes = [
+            Tape(species, self.steps, dtype, problem.workers.before_job) for _ in range(threads)
+        ]
         self._rings = species.rings.astype(dtype)
         self._targets = species.to_cells(self._grid.targets).astype(dtype)
         self._areas = species.tiling.areas.astype(dtype) if species.tiling else 1

@@ -13,7 +13,7 @@ from embryo.compiled.packs import ROW, Pack, filled, load_row, store, total
 from embryo.compiled.tanh import tanh
 from embryo.epigenetic.kernels.events import NONE, Draft, Tissue, outcome, sketch
 
-_TIE = 1e-5  # a smaller margin may be rounding, which a search must not profit from
+TIE = 1e-5  # a smaller margin may be rounding, which a search must not profit from
 _HEAT = 128  # images between two chances to drop out of a race
 
 
@@ -107,7 +107,7 @@ def _loss(cache: Cache, labels: np.ndarray, scores: np.ndarray) -> Pack:
         margin, squares = min(margin, lead), squares + shortfall * shortfall
     if cache.hinge:  # over every rival: against the best alone, many classes stay tied
         return present * squares
-    return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * (1 / _TIE), -1), 1))
+    return present * (1.75 - 0.75 * margin - 0.25 * min(max(margin * (1 / TIE), -1), 1))
 
 
 @part

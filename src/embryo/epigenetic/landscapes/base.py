@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embryo.epigenetic.body import Body
+from embryo import fitness
+from embryo.epigenetic.body import TIMER, Body
 from embryo.epigenetic.kernels.events import NONE, new_draft
 from embryo.objective import Objective, Outcome
 from embryo.settings.epigenetic import Anatomy
@@ -30,19 +31,21 @@ class Habits(NamedTuple):
 
 
 class Standing(Outcome):
-    """Genes, and their score as the landscape has kept it."""
+    """Genes, and their score. A painting that is reproduced also has its `psnr`."""
 
-    def __init__(self, model: Anatomy, genes: np.ndarray, score: float, sharpness: float) -> None:
-        self.model, self.genome, self.fitness, self._sharpness = model, genes, score, sharpness
+    def __init__(self, model: Anatomy, genes: np.ndarray, score: float, psnr: float = 0) -> None:
+        self.model = model
+        self.genome = genes
+        self.fitness = score
         self.errors = self.scores = np.array([score])
+        self._psnr = psnr
 
     @property
-    def sound(self) -> bool:
-        return self._sharpness > 0
+    def success(self) -> str | None:
+        return "reproduced" if self._psnr else None
 
-    @property
-    def sharpness(self) -> float:
-        return self._sharpness
+    def is_final(self, has_budget: bool) -> bool:
+        return self._psnr >= fitness.psnr_goal(has_budget)
 
 
 class Landscape(Objective):
@@ -108,21 +111,43 @@ class Landscape(Objective):
     def _expect(self, events: np.ndarray) -> None:
         """The body is about to undergo these events."""
 
-    def verify(self, genome: np.ndarray, earlier: Outcome | None) -> Outcome:
+    def verify(self, genome: np.ndarray) -> Outcome:
         """`genome` is the frozen genes, and perhaps one more section."""
         section = genome[len(self.genes.rows) :]
         score = self.score - (self.gain(self.body.events_of(section)) if len(section) else 0)
-        return Standing(self.model, genome, score, self._sharpness(score))
+        return Standing(self.model, genome, score)
 
-    def _sharpness(self, score: float) -> float:
-        return 0.0
+    @abstractmethod
+    def score_of(self, body: Body) -> float:
+        """The score of any grown body, worked out from scratch."""
+
+    def judge(self, genes: np.ndarray) -> Standing:
+        """Any genes, scored on a body of their own."""
+        body = Body(self.model, genes)
+        body.develop(self.workers.before_job)
+        return Standing(self.model, body.genes, self.score_of(body))
+
+    def adopt(self, genes: np.ndarray) -> None:
+        """Freeze genes that begin with those frozen so far. This leaves the score as it is."""
+        further = genes[len(self.genes.rows) :]
+        for section in np.split(further, np.flatnonzero(np.diff(further[:, TIMER])) + 1):
+            if len(section):
+                self.workers.before_job()
+                self.body.steps = int(section[0, TIMER])
+                self.freeze(section, 0)
+
+    def grown(self, genes: np.ndarray) -> Body:
+        """The body that these genes grow. If it can, that is the landscape's own, used up."""
+        frozen = self.genes.rows
+        if not np.array_equal(genes[: len(frozen)], frozen):
+            self.body.reset()
+        self.body.genes = genes
+        self.body.develop()
+        return self.body
 
     def state(self) -> State:
         return {"genes": self.genes.rows, "score": self.score}
 
     def restore(self, state: State) -> None:
-        genes = state["genes"]
-        for section in np.split(genes, np.flatnonzero(np.diff(genes[:, 0])) + 1):
-            if len(section):
-                self.freeze(section, 0)
+        self.adopt(state["genes"])
         self.score = state["score"]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from embryo.compiled.packs import ROW, aligned_zeros
-from embryo.epigenetic.kernels.classifier import Cache, Change, absorb, race
+from embryo.epigenetic.body import Body
+from embryo.epigenetic.kernels.classifier import TIE, Cache, Change, absorb, race
 from embryo.epigenetic.kernels.events import NONE
 from embryo.epigenetic.landscapes.base import Habits, Landscape
 from embryo.epigenetic.network import GAINS, HINGE, Images
@@ -20,6 +21,7 @@ class Classifier(Landscape):
     def __init__(self, anatomy: Anatomy, images: Images, hinge: bool, workers: Workers) -> None:
         super().__init__(anatomy, workers)
         network, self._count = self.body.network(), len(images.labels)
+        self._images = images
         classes, outputs, hidden = network.w2.shape
         # A pack is a fair sample only if the images are in no order.
         order = np.random.default_rng(0).permutation(self._count)
@@ -53,6 +55,16 @@ class Classifier(Landscape):
         return (
             self._race(events[None], self._packs, 0.0, self._cache.losses, worker)[0] / self._count
         )
+
+    def score_of(self, body: Body) -> float:
+        network = body.network()
+        scores = network.scores(self._images.pixels)
+        own = self._images.labels[:, None] == network.classes
+        leads = np.where(own, np.inf, scores[own][:, None] - scores)
+        if self._cache.hinge:
+            return float(np.square(np.maximum(HINGE - leads, 0)).sum(1).mean())
+        margins = leads.min(1)
+        return float((1.75 - 0.75 * margins - 0.25 * np.clip(margins / TIE, -1, 1)).mean())
 
     def begin_contest(self, rng: np.random.Generator) -> None:
         self._course = rng.permutation(self._packs)[: _COURSE // ROW]

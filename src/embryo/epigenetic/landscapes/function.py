@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from embryo.epigenetic.body import Body
 from embryo.epigenetic.kernels.events import shift
 from embryo.epigenetic.landscapes.base import Habits, Landscape
 from embryo.errors import InputError
@@ -17,8 +18,8 @@ Function = Callable[[np.ndarray], float]
 class Minimum(Landscape):
     """The score is the function's value. It is called from one thread, with a fresh array."""
 
-    def __init__(self, anatomy: Anatomy, function: Function) -> None:
-        super().__init__(anatomy, Workers())
+    def __init__(self, anatomy: Anatomy, function: Function, workers: Workers) -> None:
+        super().__init__(anatomy, Workers(1, workers.before_job))
         self._function, self._vector = function, self.body.parameters()
         self.score = self._value(self._vector.copy())
         if not math.isfinite(self.score):
@@ -36,7 +37,10 @@ class Minimum(Landscape):
         return self.score - self._value(self._after(events))
 
     def contest(self, candidates: np.ndarray) -> np.ndarray:
-        return np.array([[self.gain(event[None]) for event in chain] for chain in candidates])
+        return np.array([self.gains(list(chain[:, None])) for chain in candidates])
+
+    def score_of(self, body: Body) -> float:
+        return self._value(body.parameters())
 
     def _expect(self, events: np.ndarray) -> None:
         self._vector = self._after(events)

@@ -5,9 +5,11 @@ import math
 import numpy as np
 
 from embryo import fitness
+from embryo.epigenetic.body import Body
 from embryo.epigenetic.kernels.painting import (
     COLOURS,
     COST,
+    EMPTINESS,
     SQUARES,
     add_up,
     appraise,
@@ -15,7 +17,8 @@ from embryo.epigenetic.kernels.painting import (
     locate,
     mark,
 )
-from embryo.epigenetic.landscapes.base import Habits, Landscape
+from embryo.epigenetic.landscapes.base import Habits, Landscape, Standing
+from embryo.objective import Outcome
 from embryo.pixels import as_colours
 from embryo.settings.epigenetic import MAX_GENES, Anatomy
 from embryo.workers import Workers
@@ -35,7 +38,10 @@ class Painting(Landscape):
         self._sums[:, 1:, SQUARES] = np.square(planes).sum(2).cumsum(1)
         self._sums[:, 1:, COLOURS:] = planes.cumsum(1)
         self._stale = np.zeros(height, int)
-        self._scale = float(fitness.largest_error(as_colours(picture)))
+        colours = as_colours(picture)
+        self._scale = float(fitness.largest_error(colours))
+        self.limit = float(fitness.solved_below(colours))
+        self._off = np.empty(0, int)
         self.begin_contest(np.random.default_rng(0))
         self.score = float(self._costs[-1]) / self._scale
         chains = int(np.clip(math.sqrt(width * height) / 16, 4, 64))
@@ -74,5 +80,27 @@ class Painting(Landscape):
     def _expect(self, events: np.ndarray) -> None:
         mark(events, self._stale, self.body.tissue)
 
-    def _sharpness(self, score: float) -> float:
-        return -10 * math.log10(max(score * self._scale / self._target.size, 1e-12))
+    def score_of(self, body: Body) -> float:
+        empty_sites = (~body.tissue.alive).sum()
+        cost = np.square(body.tissue.values - self._target).sum() + EMPTINESS * empty_sites
+        return float(cost) / self._scale
+
+    def verify(self, genome: np.ndarray) -> Outcome:
+        standing = super().verify(genome)
+        error = standing.fitness
+        psnr = -10 * math.log10(max(error * self._scale / self._target.size, 1e-12))
+        if psnr < fitness.psnr_goal(has_budget=False) or error > self.limit:
+            return standing
+        body = self.body
+        if len(genome) > len(self.genes.rows):
+            body = Body(self.model, genome)
+            body.develop()
+        return Standing(self.model, genome, error, psnr if self._shows_every_pixel(body) else 0)
+
+    def _shows_every_pixel(self, body: Body) -> bool:
+        """The pixels that were off last time are looked at first, which mostly decides it."""
+        values = body.tissue.values
+        if not (abs(values[self._off] - self._target[self._off]) > fitness.PIXEL_LIMIT).any():
+            errors = fitness.pixel_errors(self._target.T, values.T)
+            self._off = np.flatnonzero(errors > fitness.PIXEL_LIMIT)
+        return not len(self._off)

@@ -1,0 +1,102 @@
+"""A search's time limit, and requests to stop."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Iterator
+
+from embryo.compiled.compiler import compilations
+
+# Seconds for which a verification may go on, so that the newest genome counts.
+_GRACE_AFTER_LIMIT = 0.25
+_GRACE_AFTER_INTERRUPT = 0.5
+# The search stops early enough for a last verification, as a multiple of the one before.
+_LEAST_RESERVE = 1.3
+_AMPLE_RESERVE = 4.0  # also pays for the trials of self-repair
+_AMPLE_SHARE = 0.25  # of the time limit, at most
+
+
+class Finished(Exception):  # noqa: N818
+    """Ends the search. Its argument is the reason."""
+
+
+def _now() -> float:
+    """Stands still while kernels compile, so that a first run gets its full time."""
+    return time.monotonic() - compilations.seconds
+
+
+class Clock:
+    """Counts the seconds of a search. Long jobs call `check`, which ends them when it is time.
+
+    Attributes:
+        share: how much of the time limit may have passed when the present phase ends.
+        closing: seconds to keep back for measuring the result.
+        unwanted: asked on every check; if it is true, the search is interrupted.
+    """
+
+    def __init__(self, time_limit: float | None) -> None:
+        self.share = 1.0
+        self.closing = 0.0
+        self.unwanted: Callable[[], bool] = lambda: False
+        self._limit = time_limit or math.inf
+        self._started = _now()
+        self._paused_at: float | None = None
+        self._interrupted_at: float | None = None
+        self._verifying = False
+        self._verification = 0.0  # how long the last one took
+
+    @property
+    def seconds(self) -> float:
+        return _now() - self._started if self._paused_at is None else self._paused_at
+
+    @property
+    def seconds_left(self) -> float:
+        """For searching, in this phase."""
+        return max(self._deadline - self.seconds, 1e-9)
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interrupted_at is not None
+
+    def interrupt(self) -> None:
+        """Make the search end soon. Safe in a signal handler."""
+        if not self.interrupted:
+            self._interrupted_at = time.monotonic()
+
+    def pause(self, at_least: float = 0.0) -> None:
+        """Stand still, at so many seconds or more, while a resumed search catches up."""
+        self._paused_at = max(self.seconds, at_least)
+
+    def go_on(self) -> None:
+        self._started = _now() - self.seconds
+        self._paused_at = None
+
+    @contextlib.contextmanager
+    def verifying(self) -> Iterator[None]:
+        """Around a verification, which may use the time that was kept back for it."""
+        began = _now()
+        self._verifying = True
+        try:
+            yield
+            self._verification = _now() - began
+        finally:
+            self._verifying = False
+
+    def check(self) -> None:
+        """Raise `Finished` if the work under way should end. Cheap, and safe in any thread."""
+        if self.unwanted():
+            self.interrupt()
+        if self._interrupted_at is not None:
+            waited = time.monotonic() - self._interrupted_at
+            if not self._verifying or waited > _GRACE_AFTER_INTERRUPT:
+                raise Finished("interrupted")
+        if self._paused_at is None and not compilations.depth:
+            lenient = self._verifying or not self._verification  # there is no result yet
+            if self.seconds >= (self._limit + _GRACE_AFTER_LIMIT if lenient else self._deadline):
+                raise Finished("time_limit")
+
+    @property
+    def _deadline(self) -> float:
+        ample = min(_AMPLE_RESERVE * self._verification, _AMPLE_SHARE * self._limit)
+        reserve = max(_LEAST_RESERVE * self._verification, ample)
+        return self.share * self._limit - reserve - min(self.closing, _AMPLE_SHARE * self._limit)

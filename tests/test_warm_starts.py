@@ -1,0 +1,78 @@
+"""A search that starts from a genome never ends with a worse one."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BANDS, NOISE, genome_in, result_in
+
+import embryo
+
+POET = {"model": "poet", "data": "demo", "classes": [3, 8], "per_class": 40, "hidden": 6}
+
+
+@pytest.fixture(scope="module")
+def learnt(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "learnt"
+    return embryo.optimize(BANDS, stages="growing", seed=1, output=folder)
+
+
+@pytest.mark.parametrize("search", ["hybrid", "gradient", "cmaes"])
+@pytest.mark.parametrize("stages", ["scaffold", "growing", "direct"])
+def test_the_start_is_a_candidate(learnt, grown, search, stages):
+    common = {"search": search, "stages": stages, "evaluations": 60, "seed": 2}
+    for source in learnt, grown:
+        for start in {"initial_genome": source.folder}, {"initial_x": source.genome}:
+            result = embryo.optimize(BANDS, **common, **start)
+            assert result.reproduced
+            assert result.fitness <= source.fitness
+            assert result.constructed == source.constructed or "initial_x" in start
+
+
+def test_the_search_goes_on_from_it_with_its_network_and_its_settings(command, hard):
+    flags = "--set", "hidden=12", "--set", "start=ramp", "--evaluations", 96
+    command("optim", hard, "-o", "first", "-s", 1, *flags)
+    command("optim", hard, "-o", "second", "--set", "initial_genome=first", "--evaluations", 480)
+    first, second = result_in("first"), result_in("second")
+    assert (second["weights"], second["constructed"]) == (first["weights"], True)
+    assert second["fitness"] < first["fitness"]
+    assert embryo.load("second").species.model.start == "ramp"
+    shutil.rmtree("first")
+    command("optim", "-p", "second/settings.yaml", "-o", "again")
+    assert genome_in("again") == genome_in("second")
+    assert "from the checkpoint" in command("optim", "-o", "second", "--resume")[1]
+
+
+@pytest.mark.parametrize("settings", [
+    {"targets": NOISE, "model": "epigenetic"}, POET, POET | {"search": "sections", "section": 2},
+])  # fmt: skip
+def test_genes_are_added_to_the_initial_ones(settings):
+    first = embryo.optimize(**settings, genes=4, seed=1, output="first")
+    more = embryo.optimize(**settings, genes=8, seed=2, initial_genome="first/best.params")
+    assert np.array_equal(more.genome[: first.genes], first.genome)
+    assert more.fitness < first.fitness
+
+
+def test_a_colour_genome_keeps_its_grid_and_a_structure_genome_starts_its_search():
+    common = {"search": "cmaes", "evaluations": 400}
+    first = embryo.optimize(BANDS, grid="variable", seed=1, output="first", **common)
+    coloured = embryo.optimize(BANDS, initial_genome="first", **common)
+    assert np.array_equal(coloured.structure.tiling.tiles, first.structure.tiling.tiles)
+    assert coloured.fitness <= first.fitness
+    shaped = embryo.optimize(BANDS, initial_genome="first/best.cells.params", **common)
+    assert shaped.structure.fitness <= first.structure.fitness
+
+
+@pytest.mark.parametrize(("flags", "message"), [
+    ("--set hidden=9", "111 weights, and does not fit"),
+    ("--set grid=variable", "needs a best.cells.params"),
+    ("--set model=epigenetic", "a genome of model: cellular"),
+    ("--set initial_genome=.", "holds no best.params"),
+    ("--set initial_genome=short", "3 weights, and does not fit"),
+    ("--set initial_genome=[a,b]", "must name a run folder"),
+])  # fmt: skip
+def test_a_genome_that_does_not_fit_is_refused(refusal, grown, bands, flags, message):
+    Path("short").write_text("1 2 3")
+    start = f"initial_genome={grown.folder}"
+    assert message in refusal("optim", bands, "--set", start, *flags.split())
