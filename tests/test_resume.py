@@ -30,7 +30,7 @@ CASES = {
     "diagonal at first": PAIR | {"stages": "direct", "generations": 30, "diagonal_generations": 5},
     "pareto": PAIR | {"search": "pareto", "evaluations": 600},
     "variable": {"targets": BANDS, "grid": "variable", "search": "cmaes", "evaluations": 5500},
-    "planned": {"targets": NOISE > 200, "grid": "variable", "evaluations": 700},
+    "variable, by descent": {"targets": NOISE > 200, "grid": "variable", "evaluations": 700},
     "painting": {"targets": NOISE, "model": "epigenetic", "evaluations": 50_000},
     "genes": POET | {"genes": 12},
     "sections": POET | {"search": "sections", "evaluations": 1500, "genes": 60},

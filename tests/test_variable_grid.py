@@ -15,7 +15,6 @@ from test_gradients import slope_along
 from test_kernels import models, seeds
 
 import embryo
-from embryo.cellular.blueprint import draw_blueprint
 from embryo.cellular.mixture import Mixture
 from embryo.cellular.objectives.unrolled import Unrolled
 from embryo.cellular.problem import Problem
@@ -105,20 +104,24 @@ def test_neighbours_share_an_edge():
     assert [(c.x, c.y) for c in body.cells[0].neighbours] == [(0, 2), (1, 2), (2, 0), (2, 1)]
 
 
-def test_a_blueprint_is_shifted_to_suit():
+def test_the_best_quadtree_is_shifted_to_suit():
     target = np.zeros((8, 9))
     target[:, 5:] = 1
     problem = Problem(
         Species.of(Model(width=9, height=8, grid="variable")), as_colours(target)[None]
     )
     best = [(0, y, 1, 1) for y in range(8)] + [(x, y, 4, 4) for x in (1, 5) for y in (0, 4)]
-    assert draw_blueprint(problem).error == pytest.approx(reference.structure_error(target, best))
+    assert problem.quadtree_error == pytest.approx(reference.structure_error(target, best))
 
 
 @pytest.fixture(scope="module")
 def shaped(tmp_path_factory):
     return embryo.optimize(
-        STEPS, grid="variable", seed=1, output=tmp_path_factory.mktemp("runs") / "a"
+        STEPS,
+        grid="variable",
+        seed=1,
+        evaluations=12_000,
+        output=tmp_path_factory.mktemp("runs") / "a",
     )
 
 
@@ -131,8 +134,9 @@ def test_the_files_regrow_what_was_reported(shaped):
         cells = reference.restructure(model, genome, reference.mesh_step(model, genome, cells))
     assert np.array_equal(list(cells), np.loadtxt(shaped.folder / "cells.params"))
     assert found["error"] == pytest.approx(reference.structure_error(STEPS * 1.0, list(cells)))
-    assert (found["cells"], found["constructed"], shaped.solved) == (len(cells), True, True)
-    assert len(cells) < 60
+    assert (found["cells"], found["constructed"], shaped.solved) == (len(cells), False, True)
+    assert found["quadtree_error"] < found["error"] * 1.01
+    assert len(cells) < 70
     body = embryo.load(shaped.folder)
     assert body.develop()
     assert reference.colour_error(STEPS * 1.0, body.picture()) == pytest.approx(

@@ -14,6 +14,7 @@ from embryo.cellular.incubator import Growth, Incubator
 from embryo.cellular.kernels.development import Rule
 from embryo.cellular.mixture import Mixture
 from embryo.cellular.networks import MLP
+from embryo.cellular.quadtree import quadtree_error
 from embryo.cellular.species import Species
 from embryo.cellular.tiling import Tiling
 from embryo.errors import InputError
@@ -162,6 +163,15 @@ class Problem:
     @cached_property
     def mixture(self) -> Mixture:
         return Mixture(self.targets, self.species.model.width)
+
+    @property
+    def quadtree_error(self) -> float:
+        """The structure error of the best quadtree, to compare an evolved grid's with."""
+        model = self.species.model
+        size = model.width, model.height
+        return self.remembered(
+            "quadtree", lambda: quadtree_error(self.mixture, *size, self.workers.before_job)
+        )
 
     @cached_property
     def _incubators(self) -> dict[np.dtype, Incubator]:

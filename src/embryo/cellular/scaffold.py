@@ -46,13 +46,12 @@ class Scaffold:
         size: the read-out's number of weights.
     """
 
-    def __init__(self, problem: Problem, sensed: np.ndarray | None = None) -> None:
-        """`sensed` stands in for what the cells of this species would sense."""
+    def __init__(self, problem: Problem) -> None:
         species = problem.species
         assert isinstance(species.network, MLP)
         self._mlp = mlp = species.network
         self._ramps = ramp_genome(mlp, species.model.width, species.model.height)
-        sensed = _sensed(problem, self._ramps) if sensed is None else sensed
+        sensed = _sensed(problem, self._ramps)
         self._mean = sensed.mean(1)
         sensed = sensed - self._mean[:, None]
         variances, directions = np.linalg.eigh(sensed @ sensed.T / sensed.shape[1])

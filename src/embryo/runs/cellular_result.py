@@ -78,6 +78,7 @@ class CellularResult(Result):
 
     verdict: Verdict  # the part of `best` that is about colour
     targets: list[TargetResult]
+    quadtree_error: float | None  # the yardstick for a variable grid, if there was time for it
     sized: bool  # whether the search chose the network's size
     kept_earlier_grid: bool  # whether an extended run's new grid was coloured less well
     front: list[Outcome]  # of a Pareto search
@@ -119,7 +120,7 @@ class CellularResult(Result):
         if grid := self.structure:
             details["structure"] = {
                 "error": float(combine(grid.errors, grid.problem.combine)),
-                "errors": grid.errors.tolist(), "fitness": grid.fitness,
+                "quadtree_error": self.quadtree_error, "errors": grid.errors.tolist(), "fitness": grid.fitness,
                 "cells": len(grid.tiling.tiles), "steps": grid.steps, "settled": grid.settled,
                 "constructed": grid.provenance == "constructed",
             }  # fmt: skip
@@ -137,6 +138,8 @@ class CellularResult(Result):
             lines.append("No genome had been verified by then, so all weights are zero.")
         if grid := self.structure:
             errors = " ".join(f"{error:.4g}" for error in grid.errors)
+            if self.quadtree_error:
+                errors += f" (the best quadtree has {self.quadtree_error:.4g})"
             ending = "settled" if grid.settled else "not settled"
             lines.append(f"structure: {len(grid.tiling.tiles)} cells, error {errors}, {ending}")
             if problem.unsolvable.any():
@@ -146,7 +149,7 @@ class CellularResult(Result):
         if self.kept_earlier_grid:
             lines.append("The new grid was coloured less well, so the earlier one is kept.")
         if grid and grid.provenance == "constructed":
-            lines.append("The structure genome merges cells to a plan, by a constructed clock.")
+            lines.append("The structure genome was constructed, not evolved.")
         lines.append(f"network: {describe_network(problem.species)}")
         if self.constructed:
             lines += scaffold_note("were")

@@ -1,5 +1,6 @@
 """A run of the cellular model."""
 
+import contextlib
 import hashlib
 from dataclasses import replace as replace_fields
 from typing import cast
@@ -109,6 +110,10 @@ class CellularRun(Run):
         problem = self.problem
         plan = self.settings.plan
         start = self._start()
+        yardstick = None
+        if problem.species.model.grid == "variable":
+            with contextlib.suppress(Finished):
+                yardstick = problem.quadtree_error
         search = _SEARCHES[str(plan.search)]
         earlier = Counts()
         spent = self.checkpoint.spent[0]
@@ -142,6 +147,7 @@ class CellularRun(Run):
             best=best,
             verdict=verdict,
             targets=targets,
+            quadtree_error=yardstick,
             sized=self._sizes_network,
             kept_earlier_grid=verdict.problem.structure is not problem.structure
             and bool(problem.structure)

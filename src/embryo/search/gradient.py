@@ -15,7 +15,7 @@ from embryo.search.soap import Soap
 from embryo.search.stages import Stages, attempt_from
 
 # (states, chemicals, hidden) to try in turn, where the user has left the size open.
-READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
+_READOUT_SIZES = (1, 2, 8), (4, 4, 20), (12, 4, 36), (24, 4, 68), (64, 4, 100), (128, 4, 196)
 _UNAIDED_SIZES = (1, 2, 8), (2, 4, 16), (4, 6, 32)
 _SMALL, _LARGE = 500, 6000  # weights in a read-out
 _AFFORDABLE_SIDE = 64
@@ -24,7 +24,7 @@ _LONGEST_FIT = 24_000  # iterations
 
 class Gradient(Stages):
     def scaffold(self) -> None:
-        sizes = self._sizes(READOUT_SIZES)
+        sizes = self._sizes(_READOUT_SIZES)
         if start := self.start_on_scaffold:
             larger = [each for each in sizes if each.species.controller.size > len(start.genome)]
             sizes = [start.problem, *larger]
@@ -126,11 +126,11 @@ class Gradient(Stages):
     def _descend(
         self, stage: str, fit: ReadoutFit, point: np.ndarray, iterations: int
     ) -> Attempt[Differentiable]:
-        rate = readout_rate(fit) * (0.7 if stage == "polishing" else 1)
+        rate = _readout_rate(fit) * (0.7 if stage == "polishing" else 1)
         return descend(Attempt(stage, fit, point), iterations, rate, self.tracker)
 
 
-def readout_rate(fit: Differentiable) -> float:
+def _readout_rate(fit: Differentiable) -> float:
     """Wide layers need a much lower one."""
     return 0.15 * fit.size**-0.25 * min(4000 / fit.size, 1)
 

@@ -2,16 +2,11 @@
 
 import numpy as np
 
-from embryo.cellular.blueprint import Blueprint, draw_blueprint
-from embryo.cellular.clockwork import NEURONS, STATES, can_run, has_room
-from embryo.cellular.objectives.blueprint import BlueprintFit
 from embryo.cellular.objectives.structure import Joint, Structure, Variation
 from embryo.cellular.structure import StructureVerdict
 from embryo.objective import Outcome
 from embryo.search.clock import Finished
-from embryo.search.descent import descend
 from embryo.search.evolution import Evolution
-from embryo.search.gradient import READOUT_SIZES, readout_rate
 from embryo.search.optimiser import Attempt, Patience
 from embryo.search.pareto import Pareto
 from embryo.search.stages import WARM_STEP, attempt_from
@@ -23,7 +18,7 @@ _FAIR_TURNS = 6
 
 
 class StructureSearch(Evolution):
-    """Merging is all or nothing, so only the scaffold has a gradient to follow."""
+    """Merging is all or nothing and has no gradient, so the structure is always evolved."""
 
     _direct_step = 0.5  # with smaller weights, no cell ever merges
 
@@ -54,6 +49,13 @@ class StructureSearch(Evolution):
             scores = [self._vary(structure, isotropic) for _ in range(_VARIATIONS)]
             bests[isotropic] = min(bests[isotropic], *scores)
             tracker.conclude()
+            if not tracker.has_budget and self._matches_quadtree:
+                raise Finished("converged")
+
+    @property
+    def _matches_quadtree(self) -> bool:
+        best = self.tracker.best
+        return bool(best and best.fitness < 1 and best.errors.mean() <= self.problem.quadtree_error)
 
     def _open(self, structure: Structure, isotropic: bool) -> float:
         whole = Variation(structure, np.zeros(structure.size), self._enter(structure, isotropic))
@@ -80,32 +82,8 @@ class StructureSearch(Evolution):
         return attempt.score
 
     def scaffold(self) -> None:
-        if self.settings.plan.search in ("gradient", "hybrid") and can_run(self.problem.species):
-            self._follow(draw_blueprint(self.problem))
+        """Only the colour phase has one."""
         self.growing()
-
-    def _follow(self, blueprint: Blueprint) -> None:
-        """Fit ever larger read-outs, until one grows the blueprint or as good as."""
-        tracker, model, heads = self.tracker, self.problem.species.model, len(blueprint.masks)
-        if self.settings.size_is_open:
-            networks = list(READOUT_SIZES[1:-1])
-        elif has_room(self.problem.species, heads):
-            assert isinstance(model.hidden, int)
-            networks = [(model.states - STATES, model.chemicals, model.hidden - NEURONS - heads)]
-        else:
-            return
-        for network in networks:
-            fit = BlueprintFit(self.problem, blueprint, network, self.rng)
-            point = fit.random_point()
-            for iterations in 2000, 6000:
-                attempt = Attempt("structure's read-out", fit, point)
-                point = descend(attempt, iterations, readout_rate(fit), tracker).point
-                tracker.verify(attempt)
-                assert tracker.best
-                if tracker.best.errors.mean() <= 1.001 * blueprint.error:
-                    raise Finished("reproduced")
-        if self.settings.size_is_open and tracker.best and tracker.best.fitness < 1:
-            raise Finished("stalled")
 
     def published(self) -> Structure:
         return Structure(self.problem, published=True)

@@ -21,8 +21,8 @@ _SHARD_WORK = 6_000_000  # cells times weights that are worth a thread's while
 class _OnScaffold(CellularObjective):
     provenance: Provenance = "constructed"
 
-    def __init__(self, problem: Problem, sensed: np.ndarray | None = None) -> None:
-        self.problem, self.scaffold = problem, Scaffold(problem, sensed)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.scaffold = problem, Scaffold(problem)
         self.size = self.scaffold.size
         small = len(problem.targets) * problem.species.start.size <= 1 << 15
         self.verify_below = 0.7 if small else 0.25
@@ -55,14 +55,8 @@ class ReadoutFit(_OnScaffold, Differentiable):
 
     changing = "_turn", "_errors"
 
-    def __init__(
-        self,
-        problem: Problem,
-        rng: np.random.Generator,
-        sensed: np.ndarray | None = None,
-        softness: float = 0.1,
-    ) -> None:
-        super().__init__(problem, sensed)
+    def __init__(self, problem: Problem, rng: np.random.Generator, softness: float = 0.1) -> None:
+        super().__init__(problem)
         self._rng, self._softness, self._widths = rng, softness, np.array(self.scaffold.widths)
         self.shapes = [layer.shape for layer in cut(np.empty(self.size), self.scaffold.widths)]
         features, colours = self.scaffold.features, np.hstack(list(problem.attainable))
