@@ -41,7 +41,7 @@ def population_runners(mlp, side, steps):
     return jax.jit(jax.vmap(develop)), jax.jit(lambda layers: jax.lax.map(develop, layers))
 
 
-def gradient(mlp, target, steps, calm):
+def gradient(mlp, target, steps, motion_weight):
     """`jax.grad` of the loss that `Unrolled` descends, as a function of (heads, layers)."""
     scale = 1 / jnp.sum(jnp.maximum(target, 1 - target) ** 2)
 
@@ -52,6 +52,6 @@ def gradient(mlp, target, steps, calm):
         before, after = jnp.concatenate(before), jnp.concatenate(step(layers, *before))
         grown = (1 + jnp.tanh(heads[0, 0] + jnp.tensordot(heads[0, 1:], after, 1))) / 2
         motion = jnp.sqrt(scale * jnp.sum((after - before) ** 2) + 1e-11)
-        return scale * jnp.sum((grown - target) ** 2) + calm * motion
+        return scale * jnp.sum((grown - target) ** 2) + motion_weight * motion
 
     return jax.jit(jax.value_and_grad(loss))

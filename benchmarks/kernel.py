@@ -16,16 +16,20 @@ import jax_peer  # noqa: E402
 import numpy as np  # noqa: E402
 
 import embryo  # noqa: E402
-from embryo.cellular.incubator import Incubator  # noqa: E402
-from embryo.cellular.kernels.development import Rule  # noqa: E402
-from embryo.cellular.objectives.development import Published  # noqa: E402
-from embryo.cellular.objectives.unrolled import Unrolled  # noqa: E402
-from embryo.cellular.problem import Problem  # noqa: E402
-from embryo.cellular.shaper import Shaper  # noqa: E402
-from embryo.cellular.species import Species  # noqa: E402
-from embryo.settings import Model  # noqa: E402
+from embryo.models.cellular.development.automaton import Automaton  # noqa: E402
+from embryo.models.cellular.development.simulator import Simulator  # noqa: E402
+from embryo.models.cellular.development.structure_simulator import StructureSimulator  # noqa: E402
+from embryo.models.cellular.evaluation.problem import Problem  # noqa: E402
+from embryo.models.cellular.kernels.development import StoppingRule  # noqa: E402
+from embryo.models.cellular.objectives.unrolled import UnrolledLoss  # noqa: E402
+from embryo.models.cellular.objectives.whole_genome import PublishedFitness  # noqa: E402
+from embryo.models.cellular.settings import CellularConfig  # noqa: E402
 
 POPULATION = 18
+
+
+def first_gradient(objective, point):
+    return objective.gradient(point, objective.first_state(), np.random.default_rng(0))
 
 
 def best_seconds(action):
@@ -34,18 +38,20 @@ def best_seconds(action):
 
 
 def compare_step(side, states, chemicals, hidden):
-    model = Model(width=side, height=side, states=states, chemicals=chemicals, hidden=hidden)
-    species, steps = Species.of(model), max(256 * 32**2 // side**2, 16)
-    genomes = np.random.default_rng(0).normal(0, 0.3, (POPULATION, species.controller.size))
-    incubator = Incubator(species, np.float32)
+    config = CellularConfig(
+        width=side, height=side, states=states, chemicals=chemicals, hidden=hidden
+    )
+    automaton, steps = Automaton.of(config), max(256 * 32**2 // side**2, 16)
+    genomes = np.random.default_rng(0).normal(0, 0.3, (POPULATION, automaton.controller.size))
+    simulator = Simulator(automaton, np.float32)
     # The real energy monitor, so that its work counts. Only steps taken are counted.
-    rule = species.monitor.rule(species.cells, np.float32)._replace(max_steps=steps)
-    taken = incubator.grow(genomes, rule).steps.sum()
-    ours = best_seconds(lambda: incubator.grow(genomes, rule)) / taken
-    layers = jax_peer.as_layers(species.controller, genomes)
+    rule = automaton.monitor.rule(automaton.cells, np.float32)._replace(max_steps=steps)
+    taken = simulator.grow(genomes, rule).steps.sum()
+    ours = best_seconds(lambda: simulator.grow(genomes, rule)) / taken
+    layers = jax_peer.as_layers(automaton.controller, genomes)
     peer = min(
         best_seconds(lambda run=run: jax.block_until_ready(run(layers)))
-        for run in jax_peer.population_runners(species.controller, side, steps)
+        for run in jax_peer.population_runners(automaton.controller, side, steps)
     ) / (POPULATION * steps)
     name = f"{side}×{side}, s={states}, c={chemicals}, h={hidden}"
     print(f"| {name} | {ours * 1e6:.2f} | {peer * 1e6:.2f} | {peer / ours:.2f}× |")
@@ -53,21 +59,27 @@ def compare_step(side, states, chemicals, hidden):
 
 def compare_variable_grid(steps=1000):
     """Against a static step of 32×32: all 1024 cells at rest, and the best grid for two bands."""
-    static, rng = Species.of(Model()), np.random.default_rng(0)
-    genomes, rule = rng.normal(0, 0.3, (8, 115)), Rule(steps, 8, 0.0, 0.0)
+    static, rng = Automaton.of(CellularConfig()), np.random.default_rng(0)
+    genomes, rule = rng.normal(0, 0.3, (8, 115)), StoppingRule(steps, 8, 0.0, 0.0)
     genomes[:, :4] = 0  # never willing
 
-    def step_of(species):
-        incubator, own = Incubator(species, np.float32), genomes[:, -species.controller.size :]
+    def step_of(automaton):
+        simulator, own = Simulator(automaton, np.float32), genomes[:, -automaton.controller.size :]
         return (
-            best_seconds(lambda: incubator.grow(own, rule)) / incubator.grow(own, rule).steps.sum()
+            best_seconds(lambda: simulator.grow(own, rule)) / simulator.grow(own, rule).steps.sum()
         )
 
-    shaper = Shaper(Species.of(Model(grid="variable", window=steps)), np.float32)
-    shaping = best_seconds(lambda: shaper.shape(genomes, steps)) / (len(genomes) * steps)
+    structure_simulator = StructureSimulator(
+        Automaton.of(CellularConfig(grid="variable", window=steps)), np.float32
+    )
+    shaping = best_seconds(lambda: structure_simulator.develop_grids(genomes, steps)) / (
+        len(genomes) * steps
+    )
     found = embryo.optimize(np.indices((33, 33))[1] < 15, grid="variable", seed=1, threads=1)
     tiling, unit = found.structure.tiling, step_of(static)
-    colouring = step_of(Species.of(Model(width=33, height=33, grid="variable")).on(tiling))
+    colouring = step_of(
+        Automaton.of(CellularConfig(width=33, height=33, grid="variable")).on(tiling)
+    )
     print(f"structure step, 1024 cells: {shaping * 1e6:.2f} µs, {shaping / unit:.2f} static steps")
     print(
         f"colour step, {len(tiling.tiles)} cells: {colouring * 1e6:.2f} µs, {colouring / unit:.2f}"
@@ -75,16 +87,18 @@ def compare_variable_grid(steps=1000):
 
 
 def compare_gradient(side, states, chemicals, hidden):
-    model = Model(width=side, height=side, states=states, chemicals=chemicals, hidden=hidden)
-    species, rng = Species.of(model), np.random.default_rng(0)
-    mlp, target = species.controller, (np.indices((side, side))[1] >= side // 2) * 1.0
+    config = CellularConfig(
+        width=side, height=side, states=states, chemicals=chemicals, hidden=hidden
+    )
+    automaton, rng = Automaton.of(config), np.random.default_rng(0)
+    mlp, target = automaton.controller, (np.indices((side, side))[1] >= side // 2) * 1.0
     genome = rng.normal(0, 0.2, mlp.size)
-    problem = Problem(species, target.reshape(1, 1, -1), repair=False)
-    unrolled = Unrolled(problem, side, rng, calm=0.5, softness=0)
-    peer = jax_peer.gradient(mlp, target, unrolled.steps, calm=0.5)
+    problem = Problem(automaton, target.reshape(1, 1, -1), repair=False)
+    unrolled = UnrolledLoss(problem, side, motion_weight=0.5, cross_entropy=0)
+    peer = jax_peer.gradient(mlp, target, unrolled.steps, motion_weight=0.5)
     parts = mlp.heads(genome), jax_peer.as_layers(mlp, genome)
-    np.testing.assert_allclose(unrolled.slope(genome)[0], peer(parts)[0], rtol=1e-2)
-    ours = best_seconds(lambda: unrolled.slope(genome))
+    np.testing.assert_allclose(first_gradient(unrolled, genome)[0], peer(parts)[0], rtol=1e-2)
+    ours = best_seconds(lambda: first_gradient(unrolled, genome))
     theirs = best_seconds(lambda: jax.block_until_ready(peer(parts)))
     name = f"{side}×{side}, s={states}, c={chemicals}, h={hidden}, {unrolled.steps} steps"
     print(f"| {name} | {ours * 1e3:.2f} | {theirs * 1e3:.2f} | {theirs / ours:.2f}× |")
@@ -94,17 +108,17 @@ def compare_threads(side, population, generations):
     """The generations of one real search, on one thread and on two."""
     target = np.indices((side, side))[1] >= side // 2
     settings = {"stages": "direct", "population": population, "generations": generations, "seed": 1}
-    scoring, whole, score = {1: [], 2: []}, {1: [], 2: []}, Published.score
+    scoring, whole, score = {1: [], 2: []}, {1: [], 2: []}, PublishedFitness.score
     for threads in [1, 2] * 3:
         scoring[threads].append(0)
 
-        def timed(objective, points, seconds=scoring[threads]):
+        def timed(objective, points, rng, seconds=scoring[threads]):
             start = timeit.default_timer()
-            scores = score(objective, points)
+            scores = score(objective, points, rng)
             seconds[-1] += timeit.default_timer() - start
             return scores
 
-        with mock.patch.object(Published, "score", timed):
+        with mock.patch.object(PublishedFitness, "score", timed):
             whole[threads].append(embryo.optimize(target, threads=threads, **settings).seconds)
     gains = (f"{min(seconds[1]) / min(seconds[2]):.2f}×" for seconds in (scoring, whole))
     print(f"| {side}×{side}, population {population} | {' | '.join(gains)} |")

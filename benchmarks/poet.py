@@ -25,7 +25,7 @@ import numpy as np
 from commands import optimize, run
 
 import embryo
-from embryo.epigenetic.landscapes.classifier import Classifier
+from embryo.models.epigenetic.landscapes.classifier import ClassifierLandscape
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 FOUR = "--set classes=[0,1,2,3] --set per_class=1000"
@@ -69,7 +69,7 @@ def measure(name, flags, seeds, figure):
 
 def compare_evaluations(mnist, **settings):
     """All the candidates of a real search, against one dense float32 pass. One core."""
-    seconds, contest = [], Classifier.contest
+    seconds, contest = [], ClassifierLandscape.contest
 
     def timed(*arguments):
         start = time.perf_counter()
@@ -79,7 +79,7 @@ def compare_evaluations(mnist, **settings):
 
     common = {"model": "poet", "data": mnist, "classes": [0, 1, 2, 3], "per_class": 1000}
     embryo.optimize(**common, genes=1)
-    with mock.patch.object(Classifier, "contest", timed):
+    with mock.patch.object(ClassifierLandscape, "contest", timed):
         result = embryo.optimize(**common, **settings, threads=1, seed=1)
     network, pixels = result.network, result.dataset.train.pixels
     w1, w2 = network.w1.astype("f4").reshape(-1, 784), network.w2.astype("f4")

@@ -10,13 +10,13 @@ from pathlib import Path
 from commands import TARGETS, optimize, run
 
 import embryo
-from embryo.runs.scenes import inputs_of, staged
-from embryo.view.window import Window
+from embryo.runs.loading import inputs_of, scene_of
+from embryo.viewer.window import Window
 
 FIRST_FRAME = """
 import os, sys
 from embryo.cli.view import main
-from embryo.view.window import Window
+from embryo.viewer.window import Window
 paint = Window._paint
 Window._paint = lambda self: (paint(self), os._exit(0))
 main(sys.argv[1:])
@@ -25,7 +25,7 @@ main(sys.argv[1:])
 
 def frames_per_second(folder, frames=120):
     """With a step and a whole repaint in each."""
-    window = Window(staged(embryo.load(folder), inputs_of(folder)), "benchmark")
+    window = Window(scene_of(embryo.load(folder), inputs_of(folder)), "benchmark")
     window.paused = True
     window.scene.step()
     start = time.perf_counter()

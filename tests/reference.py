@@ -3,15 +3,15 @@
 import numpy as np
 
 
-def ring(model, target):
-    size, n = 2 * (model.width + model.height), model.targets
-    if model.border == "ones":
+def ring(config, target):
+    size, n = 2 * (config.width + config.height), config.targets
+    if config.border == "ones":
         return [1.0] * size
-    if n == 1 or model.signal == "input":
+    if n == 1 or config.signal == "input":
         return [0.0] * size
-    if model.signal == "scaling":
+    if config.signal == "scaling":
         return [target / (n - 1)] * size
-    if model.signal == "alternation":
+    if config.signal == "alternation":
         return [float(i % n == target) for i in range(size)]
     return [float(i < target * size / (n - 1)) for i in range(size)]
 
@@ -36,52 +36,58 @@ def neurons(weights, count, inputs):
     return np.array([next(weights) + sum(next(weights) * x for x in inputs) for _ in range(count)])
 
 
-def step(model, genome, values, target=0):
-    states, chemicals, border = values[: model.states], values[model.states :], ring(model, target)
-    if model.diffuse:
+def step(config, genome, values, target=0):
+    states, chemicals, border = (
+        values[: config.states],
+        values[config.states :],
+        ring(config, target),
+    )
+    if config.diffuse:
         chemicals = (sum(sides(chemicals, border)[2:]) + 2 * chemicals) / 4
         chemicals = (sum(sides(chemicals, border)[:2]) + 2 * chemicals) / 4
-    return react(model, genome, states, np.concatenate(sides(chemicals, border)), chemicals, target)
+    return react(
+        config, genome, states, np.concatenate(sides(chemicals, border)), chemicals, target
+    )
 
 
-def react(model, genome, states, sensed, chemicals, target):
-    layer, outputs = [*states, *sensed], model.states + model.chemicals
-    if model.signal == "input" and model.targets > 1:
-        layer += [float(j == target) for j in range(model.targets)]
-    weights = iter(genome[(model.channels + (model.grid == "variable")) * (1 + outputs) :])
-    for count in np.atleast_1d(model.hidden):
+def react(config, genome, states, sensed, chemicals, target):
+    layer, outputs = [*states, *sensed], config.states + config.chemicals
+    if config.signal == "input" and config.targets > 1:
+        layer += [float(j == target) for j in range(config.targets)]
+    weights = iter(genome[(config.channels + (config.grid == "variable")) * (1 + outputs) :])
+    for count in np.atleast_1d(config.hidden):
         layer = np.tanh(neurons(weights, count, layer))
     drives = neurons(weights, outputs, layer)
     assert next(weights, None) is None
-    drives[model.states :] += chemicals
+    drives[config.states :] += chemicals
     return np.tanh(drives)
 
 
-def develop(model, genome, steps, target=0, values=None):
+def develop(config, genome, steps, target=0, values=None):
     if values is None:
-        values = np.zeros((model.states + model.chemicals, model.height, model.width))
+        values = np.zeros((config.states + config.chemicals, config.height, config.width))
     for _ in range(steps):
-        values = step(model, genome, values, target)
+        values = step(config, genome, values, target)
     return values
 
 
-def picture(model, genome, values):
-    planes = (1 + np.tanh(neurons(iter(genome), model.channels, values))) / 2
-    return planes[0] if model.channels == 1 else np.dstack(planes)
+def picture(config, genome, values):
+    planes = (1 + np.tanh(neurons(iter(genome), config.channels, values))) / 2
+    return planes[0] if config.channels == 1 else np.dstack(planes)
 
 
 def colour_error(target, grown):
     return ((target - grown) ** 2).sum() / (np.maximum(target, 1 - target) ** 2).sum()
 
 
-def mesh_step(model, genome, cells, target=0):
+def mesh_step(config, genome, cells, target=0):
     """A step of a variable grid. `cells` maps (x, y, width, height) to that cell's values."""
 
     def sensed(chemicals):
-        pixels = np.zeros((model.chemicals, model.height, model.width))
+        pixels = np.zeros((config.chemicals, config.height, config.width))
         for (x, y, w, h), own in chemicals.items():
             pixels[:, y : y + h, x : x + w] = own[:, None, None]
-        north, south, west, east = sides(pixels, ring(model, target))
+        north, south, west, east = sides(pixels, ring(config, target))
         return {
             (x, y, w, h): [
                 north[:, y, x : x + w].mean(1), south[:, y + h - 1, x : x + w].mean(1),
@@ -90,23 +96,23 @@ def mesh_step(model, genome, cells, target=0):
             for x, y, w, h in chemicals
         }  # fmt: skip
 
-    chemicals = {cell: values[model.states :] for cell, values in cells.items()}
-    for pair in (slice(2, 4), slice(2)) if model.diffuse else ():
+    chemicals = {cell: values[config.states :] for cell, values in cells.items()}
+    for pair in (slice(2, 4), slice(2)) if config.diffuse else ():
         chemicals = {c: (sum(s[pair]) + 2 * chemicals[c]) / 4 for c, s in sensed(chemicals).items()}
     return {
         cell: react(
-            model, genome, cells[cell][: model.states], np.hstack(around), chemicals[cell], target
+            config, genome, cells[cell][: config.states], np.hstack(around), chemicals[cell], target
         )
         for cell, around in sensed(chemicals).items()
     }
 
 
-def restructure(model, genome, cells):
+def restructure(config, genome, cells):
     action = {
         cell: (1 + np.tanh(neurons(iter(genome), 1, own)[0])) / 2 for cell, own in cells.items()
     }
     waiting, made = dict(cells), {}
-    shapes = [(2, 2)] + [(2, 1), (1, 2)] * (model.merge == "rectangles")
+    shapes = [(2, 2)] + [(2, 1), (1, 2)] * (config.merge == "rectangles")
     for x, y, w, h in (cell for cell in cells if cell in waiting):
         for across, down in shapes:
             block = [(x + i * w, y + j * h, w, h) for j in range(down) for i in range(across)]

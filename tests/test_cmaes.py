@@ -6,21 +6,21 @@ import numpy as np
 import pytest
 
 from embryo.errors import InputError
-from embryo.search.cmaes import Strategy, _options, check_size, default_population
+from embryo.search.cmaes import CmaEs, _options, check_size, default_population
+from embryo.search.cmaes_settings import CmaesSettings
 from embryo.search.optimiser import Attempt
-from embryo.settings.cellular import Cmaes
 
 TWO_POINT_SIZE = 310  # from 300 weights, pycma adapts the step size in another way
 
 
 def evolve(size, generations=12, **options):
     """The last generation on a sphere."""
-    settings = Cmaes(**options)
+    settings = CmaesSettings(**options)
     objective = SimpleNamespace(size=size, goals=1, combined=lambda scores: scores[:, 0])
     attempt = Attempt("", objective, np.resize(settings.initial_x or 1.0, size))
     population = settings.population or default_population(size)
     rng = np.random.default_rng(1)
-    strategy = Strategy(attempt, settings.step_sizes or 0.3, population, settings, rng)
+    strategy = CmaEs(attempt, settings.step_sizes or 0.3, population, settings, rng)
     for _ in range(generations):
         points = strategy.ask()
         strategy.tell((points**2).sum(1, keepdims=True))
@@ -42,7 +42,7 @@ def test_the_seed_decides_and_the_global_generator_is_left_alone(size, options):
 
 
 def test_minus_one_diagonal_generations_follow_the_size():
-    assert _options(Cmaes(diagonal_generations=-1), 30, 25)["CMA_diagonal"] == 602
+    assert _options(CmaesSettings(diagonal_generations=-1), 30, 25)["CMA_diagonal"] == 602
 
 
 @pytest.mark.parametrize("population", [2, 3])
@@ -65,11 +65,11 @@ def test_a_breakdown_names_the_settings():
 
 
 @pytest.mark.parametrize(("weights", "population", "settings", "message"), [
-    (1_845_255, None, Cmaes(), "a population of 47 times 1,845,255 weights"),
-    (1001, None, Cmaes(population=10_000), "lower population"),
-    (200_000, 64, Cmaes(), "a population of 64"),
-    (4001, None, Cmaes(diagonal_generations=0), "diagonal_generations"),
-    (4001, None, Cmaes(diagonal_generations=5), "diagonal_generations"),
+    (1_845_255, None, CmaesSettings(), "a population of 47 times 1,845,255 weights"),
+    (1001, None, CmaesSettings(population=10_000), "lower population"),
+    (200_000, 64, CmaesSettings(), "a population of 64"),
+    (4001, None, CmaesSettings(diagonal_generations=0), "diagonal_generations"),
+    (4001, None, CmaesSettings(diagonal_generations=5), "diagonal_generations"),
 ])  # fmt: skip
 def test_what_would_not_fit_in_memory_is_refused(weights, population, settings, message):
     with pytest.raises(InputError, match=message):
@@ -77,6 +77,6 @@ def test_what_would_not_fit_in_memory_is_refused(weights, population, settings, 
 
 
 def test_what_fits_is_not():
-    check_size(200_000, None, Cmaes())
-    check_size(200_000, 50, Cmaes(diagonal_generations=1))
-    check_size(4000, None, Cmaes(diagonal_generations=0))
+    check_size(200_000, None, CmaesSettings())
+    check_size(200_000, 50, CmaesSettings(diagonal_generations=1))
+    check_size(4000, None, CmaesSettings(diagonal_generations=0))

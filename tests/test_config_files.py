@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -14,9 +15,11 @@ from embryo.formats.cmaes_conf import read_cmaes_conf
 from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
 from embryo.formats.params import Params, read_params, write_params
+from embryo.models.cellular.model import CellularModel
+from embryo.models.cellular.settings import CellularConfig
 from embryo.runs.experiment import load_experiment
+from embryo.search.cmaes_settings import CmaesSettings
 from embryo.settings import Settings
-from embryo.settings.cellular import Model
 from embryo.settings.values import Entry
 
 FILES = {
@@ -65,15 +68,15 @@ def load(name, text, **overrides):
 
 
 def test_embryo_yaml(bands):
-    model = load("embryo.yaml", FILES["embryo.yaml"], hidden=7).settings.model
-    assert model == Model(
+    config = load("embryo.yaml", FILES["embryo.yaml"], hidden=7).settings[CellularConfig]
+    assert config == CellularConfig(
         width=12, height=10, hidden=7, tolerance=1e-9, diffuse=False, start="ramp", model_seed=1
     )
 
 
 def test_embryo_conf(bands):
-    model = load("embryo.conf", FILES["embryo.conf"]).settings.model
-    assert model == Model(
+    config = load("embryo.conf", FILES["embryo.conf"]).settings[CellularConfig]
+    assert config == CellularConfig(
         width=12,
         height=10,
         hidden=5,
@@ -104,10 +107,14 @@ def test_embryo_conf_keeps_its_2010_meaning(names):
 
 def test_cmaes_conf(bands):
     experiment = load("cmaes.conf", FILES["cmaes.conf"])
-    cmaes, plan = experiment.settings.cmaes, experiment.settings.plan
+    cmaes, plan = experiment.settings[CmaesSettings], experiment.settings
     assert (cmaes.initial_x, cmaes.typical_x, cmaes.step_sizes) == (None, (0.01,), (0.1, 0.2, 0.3))
     assert (cmaes.population, cmaes.recombination) == (40, "equal")
-    assert (plan.search, plan.evaluations, plan.generations) == ("cmaes", 2000, None)
+    assert [plan.get(key) for key in ("search", "evaluations", "generations")] == [
+        "cmaes",
+        2000,
+        None,
+    ]
     assert "seed" not in read_cmaes_conf(Path("cmaes.conf"))[0]
     assert experiment.notes == ["no effect in cmaes.conf: N, mucov"]
 
@@ -139,7 +146,7 @@ def cmaes_values(path):
 def test_the_forms_of_c_cmaes(bands, text, expected):
     settings = load("cmaes.conf", text).settings
     assert cmaes_values(Path("cmaes.conf")).keys() == expected.keys()
-    assert {key: getattr(settings.cmaes, key) for key in expected} == expected
+    assert {key: settings.get(key) for key in expected} == expected
 
 
 def test_a_negative_diagonal_phase_asks_for_the_formula():
@@ -202,7 +209,7 @@ def test_errors_name_file_line_and_cause(bands, name, line, message):
 @given(data=st.data(), name=st.sampled_from([*FILES, "best.params"]))
 def test_a_mangled_file_is_read_or_refused(tmp_path_factory, data, name):
     path = tmp_path_factory.getbasetemp() / name
-    write_params(path, Params(np.ones(3), Model(), "run"))
+    write_params(path, Params(np.ones(3), msgspec.to_builtins(CellularConfig()), "run"))
     text = FILES.get(name, path.read_text())
     for _ in range(3):
         at, cut = data.draw(st.integers(0, len(text))), data.draw(st.integers(0, 9))
@@ -217,13 +224,13 @@ def test_a_mangled_file_is_read_or_refused(tmp_path_factory, data, name):
         read = {"embryo.conf": read_embryo_conf, "embryo.yaml": read_yaml}.get(name)
         entries = read(path) if read else read_cmaes_conf(path)[0]
         entries.pop("targets", None)
-        assert Settings.parse(entries).model.width >= 1
+        assert Settings.parse("cellular", CellularModel.groups, (), entries).get("width") >= 1
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=9))
 def test_params_are_exact_and_numpy_reads_them(tmp_path_factory, weights):
-    path, model = tmp_path_factory.getbasetemp() / "exact.params", Model(hidden=(3, 2), width=5)
-    write_params(path, Params(np.array(weights), model, "a # b\n", "learnt", 0.5))
+    path, config = (tmp_path_factory.getbasetemp() / "exact.params", {"hidden": [3, 2], "width": 5})
+    write_params(path, Params(np.array(weights), config, "a # b\n", "learnt", 0.5))
     genome, *rest = read_params(path)
     assert genome.tolist() == np.loadtxt(path).tolist() == weights
-    assert rest == [model, "a # b\n", "learnt", 0.5]
+    assert rest == [config, "a # b\n", "learnt", 0.5, str(path)]

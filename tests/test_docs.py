@@ -5,7 +5,7 @@ import shlex
 
 from conftest import ROOT
 
-from embryo.settings import KEYS
+from embryo.models import find_model
 
 
 def test_the_commands_of_the_readme_and_the_tutorial(command):
@@ -37,4 +37,9 @@ def test_the_examples_of_the_library_page():
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs/settings.md").read_text()
-    assert [key for keys in KEYS.values() for key in keys if f"`{key}`" not in page] == []
+    assert [
+        key
+        for name in ("cellular", "epigenetic", "poet")
+        for key in find_model(name).keys
+        if f"`{key}`" not in page
+    ] == []

@@ -6,7 +6,7 @@ from conftest import BANDS
 
 import embryo
 from embryo import MLP, Embryo, FixedMonitor, InputError, fitness
-from embryo.cellular.incubator import Incubator
+from embryo.models.cellular.development.simulator import Simulator
 
 
 def test_the_published_network_has_111_weights():
@@ -25,7 +25,7 @@ def test_a_blinker_with_steady_energy_has_not_settled():
     assert np.std(blinker.energies[-8:]) < 1e-10
     for dtype in np.float32, np.float64:
         rule, start = blinker.monitor.rule(16, dtype), blinker.values.reshape(3, 16)
-        assert not Incubator(blinker.species, dtype).grow(genome[None], rule, start).settled
+        assert not Simulator(blinker.automaton, dtype).grow(genome[None], rule, start).settled
 
 
 def test_a_fixed_monitor_takes_its_steps():
@@ -86,7 +86,7 @@ def test_errors_and_their_combinations():
     target = np.array([[0, 1, 0.25]])
     assert fitness.colour_error(target, np.array([[1, 0, 1]])) == 1
     assert fitness.colour_error(target, np.array([[0.5, 1, 0.25]])) == pytest.approx(0.25 / 2.5625)
-    assert fitness.with_haste(0.1, 512, 1024) == pytest.approx(0.125)
+    assert fitness.with_step_penalty(0.1, 512, 1024) == pytest.approx(0.125)
     scores = np.array([0.1, 0.4])
     combined = [fitness.combine(scores, how) for how in ("mean", "worst", "funnel")]
     assert combined == pytest.approx([0.25, 0.4, 0.55])

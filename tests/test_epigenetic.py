@@ -8,18 +8,19 @@ from conftest import NOISE, result_in, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from test_gradients import slope_along
+from test_gradients import derivative_along
 from test_kernels import seeds
 
 import embryo
-from embryo.epigenetic.backprop import slopes
-from embryo.epigenetic.body import Body
-from embryo.epigenetic.demo import demo_dataset
-from embryo.epigenetic.landscapes.classifier import Classifier
-from embryo.epigenetic.landscapes.function import Minimum
-from embryo.epigenetic.landscapes.painting import Painting
-from embryo.epigenetic.network import HINGE, Images
-from embryo.settings.epigenetic import Anatomy
+from embryo.formats.datasets import Images
+from embryo.models.epigenetic.body import Body
+from embryo.models.epigenetic.demo import demo_dataset
+from embryo.models.epigenetic.landscapes.classifier import ClassifierLandscape
+from embryo.models.epigenetic.landscapes.function import FunctionLandscape
+from embryo.models.epigenetic.landscapes.painting import PaintingLandscape
+from embryo.models.epigenetic.network import HINGE
+from embryo.models.epigenetic.settings import BodyConfig
+from embryo.models.epigenetic.training.backprop import slopes
 from embryo.workers import Workers
 
 mappings = st.sampled_from(["aligned", "random"])
@@ -71,19 +72,19 @@ def loss_of(weights, images, hinge):
     return (shortfalls**2).sum() / len(scores) if hinge else (1.75 - published).mean()
 
 
-def small_classifier(rng, **anatomy):
+def small_classifier(rng, **config):
     images = Images(rng.integers(0, 256, (150, 4, 3), np.uint8), rng.choice([2, 5, 7], 150))
     mean = tuple(rng.integers(0, 255, 12).tolist())
     sizes = {"shape": (4, 3), "classes": (2, 5, 7), "hidden": 5, "outputs": 4, "reach": 3}
-    return Anatomy(model="poet", input_mean=mean, **sizes | anatomy), images
+    return BodyConfig(model="poet", input_mean=mean, **sizes | config), images
 
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from(["epigenetic", "aligned", "random"]))
 def test_development_follows_the_rules_and_repeats_from_the_genes(seed, kind):
     rng, genome = np.random.default_rng(seed), []
-    anatomy = Anatomy(model="epigenetic", shape=(17, 23, 3), reach=3)
-    body = Body(anatomy if kind == "epigenetic" else small_classifier(rng, mapping=kind)[0])
+    config = BodyConfig(model="epigenetic", shape=(17, 23, 3), reach=3)
+    body = Body(config if kind == "epigenetic" else small_classifier(rng, mapping=kind)[0])
     for _ in range(5):
         genome.append(genes := random_genes(body, rng, 3))
         expected = plain_stage(body, genes)
@@ -97,14 +98,14 @@ def test_development_follows_the_rules_and_repeats_from_the_genes(seed, kind):
         if kind == "epigenetic" and alive.any():
             gaps = np.argwhere(alive)[:, None] - np.argwhere(codes >= 0)
             assert np.hypot(*gaps.T).min(0).max() <= 3
-    again = Body(body.anatomy, np.vstack(genome))
+    again = Body(body.config, np.vstack(genome))
     again.develop()
     assert np.array_equal(again.picture(), body.picture())
     assert np.array_equal(again.stems.codes, body.stems.codes)
 
 
 def test_the_published_body():
-    body = Body(Anatomy(model="poet", shape=(28, 28), classes=(0, 1, 2, 3), mapping="random"))
+    body = Body(BodyConfig(model="poet", shape=(28, 28), classes=(0, 1, 2, 3), mapping="random"))
     assert (body.width, body.height, (body.stems.codes >= 0).sum()) == (1000, 1000, 2500)
     assert np.bincount(body.tissue.parameters + 1)[1:].tolist() == [3] * 270_144
 
@@ -113,8 +114,8 @@ def test_the_published_body():
 @given(seeds, mappings, st.sampled_from(["relu", "tanh"]), st.booleans())
 def test_incremental_and_dense_losses_agree_after_any_events(seed, mapping, activation, hinge):
     rng = np.random.default_rng(seed)
-    anatomy, images = small_classifier(rng, mapping=mapping, activation=activation)
-    landscape = Classifier(anatomy, images, hinge, Workers())
+    config, images = small_classifier(rng, mapping=mapping, activation=activation)
+    landscape = ClassifierLandscape(config, images, hinge, Workers())
     for _ in range(12):
         genes = random_genes(landscape.body, rng, rng.integers(1, 6))
         landscape.freeze(genes, landscape.gain(landscape.body.events_of(genes)))
@@ -127,9 +128,9 @@ def test_incremental_and_dense_losses_agree_after_any_events(seed, mapping, acti
 def test_the_other_landscapes_keep_their_scores(seed, mapping):
     rng = np.random.default_rng(seed)
     goal = rng.random((14, 19, 3)[: 2 + seed % 2])
-    painting = Painting(Anatomy(model="epigenetic", shape=goal.shape), goal, Workers())
-    anatomy = Anatomy(model="poet", shape=goal.shape, mapping=mapping, scale=2)
-    minimum = Minimum(anatomy, lambda x: abs(x - goal).sum(), Workers())
+    painting = PaintingLandscape(BodyConfig(model="epigenetic", shape=goal.shape), goal, Workers())
+    config = BodyConfig(model="poet", shape=goal.shape, mapping=mapping, scale=2)
+    minimum = FunctionLandscape(config, lambda x: abs(x - goal).sum(), Workers())
     for landscape in [painting, minimum] * 6:
         genes = random_genes(landscape.body, rng, 2)
         landscape.freeze(genes, landscape.gain(landscape.body.events_of(genes)))
@@ -197,8 +198,8 @@ def test_neither_the_test_images_nor_the_threads_change_the_genes():
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 def test_back_propagation_has_the_right_slopes(activation):
     rng = np.random.default_rng(0)
-    anatomy, images = small_classifier(rng, activation=activation)
-    network = Body(anatomy).network()
+    config, images = small_classifier(rng, activation=activation)
+    network = Body(config).network()
     network = network._replace(
         w1=rng.normal(size=network.w1.shape), w2=rng.normal(size=network.w2.shape)
     )
@@ -209,7 +210,7 @@ def test_back_propagation_has_the_right_slopes(activation):
             return loss_of(network._asdict() | {name: weights}, images, True)
 
         assert np.vdot(slope, direction) == pytest.approx(
-            slope_along(direction, loss, getattr(network, name)), 1e-4
+            derivative_along(direction, loss, getattr(network, name)), 1e-4
         )
 
 
@@ -231,9 +232,9 @@ def test_any_function():
 
 @pytest.mark.parametrize(("arguments", "message"), [
     ("hard.pgm --set model=epigenetic --set states=2", "states is for model: cellular"),
-    ("hard.pgm --set model=epigenetic --search cmaes", "does not serve"),
+    ("hard.pgm --set model=epigenetic --search cmaes", "search must be genes or sections"),
     ("hard.pgm hard.pgm --set model=epigenetic", "over the limit of 1"),
-    ("hard.pgm --search genes", "does not serve"),
+    ("hard.pgm --search genes", "search must be hybrid or"),
     ("--set model=poet", "needs data"),
     ("--set model=poet --set data=demo --set classes=[1,12]", "no training image of class 12"),
     ("--set model=poet --set data=demo --set classes=[1,1]", "different classes"),

@@ -10,16 +10,16 @@ import reference
 from hypothesis import given
 from hypothesis import strategies as st
 
-from embryo.cellular.embryo import Embryo
-from embryo.cellular.incubator import Incubator
-from embryo.cellular.kernels.development import Rule
-from embryo.cellular.networks import run_layers
-from embryo.cellular.species import Species
-from embryo.settings.cellular import Model
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.embryo import Embryo
+from embryo.models.cellular.development.networks import run_layers
+from embryo.models.cellular.development.simulator import Simulator
+from embryo.models.cellular.kernels.development import StoppingRule
+from embryo.models.cellular.settings import CellularConfig
 from embryo.workers import Workers
 
 models = st.builds(
-    Model,
+    CellularConfig,
     width=st.integers(1, 70),
     height=st.integers(1, 20),
     states=st.integers(0, 5),
@@ -35,33 +35,33 @@ seeds = st.integers(0, 2**32)
 
 
 @given(models, seeds)
-def test_kernels_follow_the_equations(model, seed):
-    species, rng = Species.of(model), np.random.default_rng(seed)
-    genomes = rng.normal(0, 0.4, (2, species.controller.size))
-    start = rng.normal(size=(model.states + model.chemicals, model.height, model.width))
+def test_kernels_follow_the_equations(config, seed):
+    automaton, rng = Automaton.of(config), np.random.default_rng(seed)
+    genomes = rng.normal(0, 0.4, (2, automaton.controller.size))
+    start = rng.normal(size=(config.states + config.chemicals, config.height, config.width))
     expected = [
-        [reference.develop(model, genome, 3, j, start) for j in range(model.targets)]
+        [reference.develop(config, genome, 3, j, start) for j in range(config.targets)]
         for genome in genomes
     ]
     for dtype, tolerance in (np.float64, 1e-12), (np.float32, 2e-3):
-        growth = Incubator(species, dtype).grow(
-            genomes, Rule.exactly(3), start.reshape(len(start), -1)
+        growth = Simulator(automaton, dtype).grow(
+            genomes, StoppingRule.exactly(3), start.reshape(len(start), -1)
         )
         np.testing.assert_allclose(growth.values.ravel(), np.ravel(expected), atol=tolerance)
 
 
 @given(models, seeds)
-def test_an_embryo_follows_the_equations(model, seed):
-    species = Species.of(model)
-    genome = np.random.default_rng(seed).normal(0, 0.4, species.controller.size)
-    embryo = Embryo.of(species, genome)
-    embryo.target = model.targets - 1
+def test_an_embryo_follows_the_equations(config, seed):
+    automaton = Automaton.of(config)
+    genome = np.random.default_rng(seed).normal(0, 0.4, automaton.controller.size)
+    embryo = Embryo.of(automaton, genome)
+    embryo.target = config.targets - 1
     for _ in range(3):
         embryo.step()
-    values = reference.develop(model, genome, 3, model.targets - 1)
+    values = reference.develop(config, genome, 3, config.targets - 1)
     np.testing.assert_allclose(embryo.values, values, atol=1e-12)
     np.testing.assert_allclose(
-        embryo.picture(), reference.picture(model, genome, values), atol=1e-12
+        embryo.picture(), reference.picture(config, genome, values), atol=1e-12
     )
 
 
@@ -75,18 +75,18 @@ def test_tanh_has_a_small_relative_error_everywhere(dtype, tolerance):
 
 @given(seeds, st.integers(1, 9))
 def test_the_compiled_monitor_stops_where_the_library_does(seed, window):
-    species = Species.of(Model(width=9, height=7, window=window, max_steps=120))
+    automaton = Automaton.of(CellularConfig(width=9, height=7, window=window, max_steps=120))
     genome = np.random.default_rng(seed).normal(0, 0.3, 111)
-    growth = Incubator(species).grow(genome[None], species.monitor.rule(63, np.float64))
-    embryo = Embryo.of(species, genome)
+    growth = Simulator(automaton).grow(genome[None], automaton.monitor.rule(63, np.float64))
+    embryo = Embryo.of(automaton, genome)
     assert (embryo.develop(), embryo.steps) == (growth.settled.item(), growth.steps.item())
 
 
 def test_threads_do_not_change_a_bit():
-    species = Species.of(Model(width=33, height=20))
+    automaton = Automaton.of(CellularConfig(width=33, height=20))
     genomes = np.random.default_rng(0).normal(0, 0.3, (30, 111))
-    rule = species.monitor.rule(species.cells, np.float32)
-    one, three = (Incubator(species, np.float32, Workers(n)).grow(genomes, rule) for n in (1, 3))
+    rule = automaton.monitor.rule(automaton.cells, np.float32)
+    one, three = (Simulator(automaton, np.float32, Workers(n)).grow(genomes, rule) for n in (1, 3))
     assert all(map(np.array_equal, one, three))
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import embryo
 from embryo.runs.experiment import load_experiment
-from embryo.runs.launch import new_run
+from embryo.runs.run import Run
 
 
 def test_the_output_lines_and_the_run_folder(command, bands):
@@ -156,7 +156,7 @@ def test_a_starter_experiment_and_every_example_run(command, refusal):
     assert "# Reproduced" in command("optim", "-p", "mine", "-s", 1)[1]
     for file in sorted(ROOT.glob("configs/**/embryo.*")):
         if "data: ../" not in file.read_text():
-            assert "seed" in new_run(load_experiment(folder=file)).header()[1]
+            assert "seed" in Run(load_experiment(folder=file)).training.header()[1]
 
 
 def test_transparency_lies_on_the_background(command, refusal):

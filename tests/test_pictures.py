@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from embryo import InputError
-from embryo.formats.pictures import as_target, decode_picture, parse_colour, read_picture
+from embryo.formats.pictures.background import parse_colour
+from embryo.formats.pictures.reading import as_target, decode_picture, read_picture
 
 FAULTS = ROOT / "tests/data/faults"
 TONES = np.array([[0, 1, 1], [1, 0, 0]])
@@ -23,7 +24,7 @@ SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 def read(tmp_path, data):
     (tmp_path / "picture").write_bytes(data)
-    return read_picture(tmp_path / "picture")
+    return read_picture(tmp_path / "picture", limit=512)
 
 
 def encoded(image, kind="PNG", **options):

@@ -47,11 +47,11 @@ def test_a_subclass_of_the_mlp_gets_its_own_reaction():
             return super().react(inputs, chemicals)
 
     genome = np.random.default_rng(0).normal(0, 0.3, MLP(signals=2).size)
-    bodies = [Embryo(7, 5, kind(signals=2).with_genome(genome), FIVE) for kind in (MLP, Watched)]
-    for body in bodies:
+    grids = [Embryo(7, 5, kind(signals=2).with_genome(genome), FIVE) for kind in (MLP, Watched)]
+    for body in grids:
         body.develop()
     assert calls == [(11, 35)] * 5
-    np.testing.assert_allclose(bodies[0].values, bodies[1].values, atol=1e-13)
+    np.testing.assert_allclose(grids[0].values, grids[1].values, atol=1e-13)
 
 
 def test_a_monitor_of_ones_own_decides_the_steps():

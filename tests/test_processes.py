@@ -124,7 +124,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     shutil.copytree(
         Path(embryo.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
     )
-    (package / "cellular" / "kernels" / "__pycache__").touch()
+    (package / "models" / "cellular" / "kernels" / "__pycache__").touch()
     (tmp_path / "home").touch()
     environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(package.parent)}
     code = "import embryo; print(embryo.Embryo(4, 4).develop(), embryo.__file__)"

@@ -14,20 +14,20 @@ PAIR = [BANDS, 1 - BANDS]
 
 def assert_grows_and_heals(result, targets):
     """It comes back from a wipe, and from four of five doses of noise that it has never met."""
-    model, genome, rng = result.best.model, result.genome, np.random.default_rng(7)
+    config, genome, rng = result.best.config, result.genome, np.random.default_rng(7)
 
     def settle(values, j):
         for _ in range(64):
-            values, before = reference.develop(model, genome, 16, j, values), values
+            values, before = reference.develop(config, genome, 16, j, values), values
             if before is not None and abs(values - before).max() < 1e-5:
                 break
-        error = reference.colour_error(targets[j], reference.picture(model, genome, values))
+        error = reference.colour_error(targets[j], reference.picture(config, genome, values))
         return values, error < 0.01
 
     for j in range(len(targets)):
         grown, solved = settle(None, j)
         assert solved
-        assert settle(grown * (np.arange(model.width) < model.width / 3), j)[1]
+        assert settle(grown * (np.arange(config.width) < config.width / 3), j)[1]
         assert sum(settle(rng.normal(grown), j)[1] for _ in range(5)) >= 4
 
 

@@ -14,9 +14,10 @@ import pytest
 from conftest import BANDS, NOISE, genome_in, result_in, start
 
 import embryo
+from embryo.models.cellular.training import schedule
 from embryo.runs import checkpoints, folder
 from embryo.runs.run import Run
-from embryo.search import cmaes, stages
+from embryo.search import cmaes
 
 WIDE = NOISE.repeat(2, 1)[:, :15]  # has two rungs
 PAIR = {"targets": [NOISE, NOISE[::-1]]}
@@ -168,7 +169,7 @@ def test_without_its_checkpoint_a_run_goes_on_from_its_best(name):
         same = embryo.optimize(**settings, output="run", resume=True)
     assert np.array_equal(same.genome, before.genome)
     assert (same.evaluations, same.resumed_from_best) == (before.evaluations, True)
-    larger = {key: n + n // 2 for key, n in before.budget.items() if n}
+    larger = {key: n + n // 2 for key, n in before.record.budget.items() if n}
     longer = embryo.optimize(**settings | larger, output="run", resume=True)
     assert longer.fitness <= before.fitness + 1e-5
     assert longer.evaluations > before.evaluations or longer.stop in ("reproduced", "grid_limit")
@@ -178,7 +179,7 @@ def test_without_its_checkpoint_a_run_goes_on_from_its_best(name):
 @pytest.mark.parametrize(("module", "name", "value"), [
     (checkpoints, "_fingerprint", lambda: "another version"),
     (cmaes, "_FULL_COVARIANCE_UP_TO", 0),  # pycma then asks for other points
-    (stages.Stages, "start", lambda self, size, scatter=0: np.full(size, 0.01)),
+    (schedule.Schedule, "start", lambda self, size, scatter=0: np.full(size, 0.01)),
 ])  # fmt: skip
 def test_a_changed_search_is_noticed(command, hard, monkeypatch, module, name, value):
     command("optim", hard, "-o", "run", "-s", 1, "--set", "stages=direct", "--evaluations", 900)
@@ -195,10 +196,10 @@ def test_catching_up_costs_no_time_of_the_limit_and_can_be_interrupted(monkeypat
     settings = {"targets": NOISE, "stages": "direct", "output": "run", "resume": True}
     first = embryo.optimize(**settings, generations=40, seed=1)
     files = {file: file.read_bytes() for file in Path("run").glob("[bchr]*")}
-    ask = cmaes.Strategy.ask
-    monkeypatch.setattr(cmaes.Strategy, "ask", lambda self: time.sleep(0.02) or ask(self))
+    ask = cmaes.CmaEs.ask
+    monkeypatch.setattr(cmaes.CmaEs, "ask", lambda self: time.sleep(0.02) or ask(self))
     with monkeypatch.context() as patch:
-        patch.setattr(cmaes.Strategy, "tell", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(cmaes.CmaEs, "tell", lambda *_: signal.raise_signal(signal.SIGINT))
         stopped = embryo.optimize(**settings, generations=42)
     assert (stopped.stop, stopped.fitness) == ("interrupted", first.fitness)
     assert files == {file: file.read_bytes() for file in files}

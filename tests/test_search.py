@@ -10,11 +10,11 @@ import reference
 from conftest import BANDS, NOISE
 
 import embryo
-from embryo.cellular.networks import run_layers
-from embryo.cellular.problem import Problem
-from embryo.cellular.scaffold import Scaffold
-from embryo.cellular.species import Species
-from embryo.settings.cellular import Model
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.networks import run_layers
+from embryo.models.cellular.scaffold.ramps import sensed_ramps
+from embryo.models.cellular.scaffold.readout import Scaffold
+from embryo.models.cellular.settings import CellularConfig
 
 STAGES = ["scaffold", "growing", "direct"]
 TRICOLOUR = np.repeat([[[0, 0.3, 0.6]] * 3 + [[1, 1, 1]] * 3 + [[0.9, 0.2, 0.2]] * 3], 5, 0)
@@ -25,34 +25,34 @@ TRICOLOUR = np.repeat([[[0, 0.3, 0.6]] * 3 + [[1, 1, 1]] * 3 + [[0.9, 0.2, 0.2]]
 )
 def test_the_reported_error_is_that_of_an_independent_replay(target, stages):
     result = embryo.optimize(target, search="cmaes", stages=stages, seed=1)
-    model, genome = result.embryo().species.model, result.genome
-    values = reference.develop(model, genome, 1024)
-    error = reference.colour_error(target, reference.picture(model, genome, values))
+    config, genome = result.embryo().automaton.config, result.genome
+    values = reference.develop(config, genome, 1024)
+    error = reference.colour_error(target, reference.picture(config, genome, values))
     assert (result.solved, result.stop) == (True, "reproduced")
     assert result.targets[0].error == pytest.approx(error, abs=1e-8)
     assert error < 0.01
-    assert abs(reference.step(model, genome, values) - values).max() < 1e-8
+    assert abs(reference.step(config, genome, values) - values).max() < 1e-8
     assert result.fitness == pytest.approx(
         error * (1 + (result.targets[0].steps / 1024) ** 2), abs=1e-8
     )
 
 
-@pytest.mark.parametrize("model", [
-    Model(width=9, height=14),
-    Model(width=6, height=5, states=2, chemicals=5, hidden=(9, 7), channels=3, targets=2),
-    Model(width=7, height=7, targets=3, signal="cutting", start="random"),
-    Model(width=7, height=7, monitor="fixed"),
+@pytest.mark.parametrize("config", [
+    CellularConfig(width=9, height=14),
+    CellularConfig(width=6, height=5, states=2, chemicals=5, hidden=(9, 7), channels=3, targets=2),
+    CellularConfig(width=7, height=7, targets=3, signal="cutting", start="random"),
+    CellularConfig(width=7, height=7, monitor="fixed"),
 ])  # fmt: skip
-def test_a_readout_predicts_what_its_genome_grows(model):
-    species = Species.of(model)
-    scaffold = Scaffold(Problem(species, np.zeros((model.targets, 1, species.cells))))
+def test_a_readout_predicts_what_its_genome_grows(config):
+    automaton = Automaton.of(config)
+    scaffold = Scaffold(automaton, sensed_ramps(automaton))
     readout = np.random.default_rng(0).normal(0, 0.5, scaffold.size)
     drives = run_layers(readout[None], scaffold.widths, scaffold.features)[0]
-    body = embryo.Embryo.of(species, scaffold.genome(readout))
-    body.target = model.targets - 1
+    body = embryo.Embryo.of(automaton, scaffold.genome(readout))
+    body.target = config.targets - 1
     assert body.develop()
-    grown = body.picture().reshape(species.cells, -1).T
-    np.testing.assert_allclose(grown, (1 + np.tanh(drives[:, -species.cells :])) / 2, atol=1e-6)
+    grown = body.picture().reshape(automaton.cells, -1).T
+    np.testing.assert_allclose(grown, (1 + np.tanh(drives[:, -automaton.cells :])) / 2, atol=1e-6)
 
 
 @pytest.mark.parametrize("stages", STAGES)

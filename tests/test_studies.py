@@ -17,7 +17,7 @@ import pytest
 from conftest import NOISE, genome_in, result_in, save, start
 
 import embryo
-from embryo.reports.curves import bands
+from embryo.studies.reports.curves import bands
 
 FLAGS = "--search", "cmaes", "--evaluations", 300
 

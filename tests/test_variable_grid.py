@@ -11,18 +11,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from PIL import Image
-from test_gradients import slope_along
+from test_gradients import derivative_along, first_gradient
 from test_kernels import models, seeds
 
 import embryo
-from embryo.cellular.mixture import Mixture
-from embryo.cellular.objectives.unrolled import Unrolled
-from embryo.cellular.problem import Problem
-from embryo.cellular.species import Species
-from embryo.cellular.tiling import Tiling
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.tiling import Tiling
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.evaluation.structure_error import StructureError
+from embryo.models.cellular.objectives.unrolled import UnrolledLoss
+from embryo.models.cellular.settings import CellularConfig
 from embryo.pixels import as_colours
-from embryo.settings.cellular import Model
-from embryo.view.drawing import OUTLINE
+from embryo.viewer.drawing import OUTLINE
 
 variable_models = st.builds(
     replace, models, grid=st.just("variable"), width=st.integers(1, 11), height=st.integers(1, 9),
@@ -31,12 +31,12 @@ variable_models = st.builds(
 STEPS = np.indices((9, 13)).sum(0) > 9
 
 
-def restless(model, seed):
+def restless(config, seed):
     """An embryo whose cells keep merging and dividing."""
-    species, rng = Species.of(model), np.random.default_rng(seed)
-    genome = rng.normal(0, 0.6, species.controller.size)
+    automaton, rng = Automaton.of(config), np.random.default_rng(seed)
+    genome = rng.normal(0, 0.6, automaton.controller.size)
     genome[0] = 0.4
-    body = embryo.Embryo.of(species, genome)
+    body = embryo.Embryo.of(automaton, genome)
     body.add_noise(0.5, rng)
     return body, genome
 
@@ -46,13 +46,13 @@ def cells_of(body):
 
 
 @given(variable_models, seeds)
-def test_cells_follow_the_rules_tile_the_picture_and_conserve_their_values(model, seed):
-    body, genome = restless(model, seed)
+def test_cells_follow_the_rules_tile_the_picture_and_conserve_their_values(config, seed):
+    body, genome = restless(config, seed)
     for _ in range(6):
-        stepped = reference.mesh_step(model, genome, cells_of(body))
-        expected = reference.restructure(model, genome, stepped)
+        stepped = reference.mesh_step(config, genome, cells_of(body))
+        expected = reference.restructure(config, genome, stepped)
         body.step()
-        found, cover = cells_of(body), np.zeros((model.height, model.width))
+        found, cover = cells_of(body), np.zeros((config.height, config.width))
         assert list(found) == list(expected)
         np.testing.assert_allclose(list(found.values()), list(expected.values()), atol=1e-11)
         for x, y, width, height in found:
@@ -63,35 +63,37 @@ def test_cells_follow_the_rules_tile_the_picture_and_conserve_their_values(model
 
 
 @given(variable_models, seeds)
-def test_a_grid_of_pixels_steps_as_the_static_grid(model, seed):
-    static = Species.of(replace(model, grid="static"))
+def test_a_grid_of_pixels_steps_as_the_static_grid(config, seed):
+    static = Automaton.of(replace(config, grid="static"))
     genome = np.random.default_rng(seed).normal(0, 0.5, static.controller.size)
-    pixels = Species.of(model).on(Tiling.of_pixels(model.width, model.height))
-    action = np.zeros(1 + model.states + model.chemicals)
+    pixels = Automaton.of(config).on(Tiling.of_pixels(config.width, config.height))
+    action = np.zeros(1 + config.states + config.chemicals)
     pair = embryo.Embryo.of(static, genome), embryo.Embryo.of(pixels, np.append(action, genome))
     for body in pair * 4:
-        body.target = model.targets - 1
+        body.target = config.targets - 1
         body.step()
     np.testing.assert_allclose(*(body.values.ravel() for body in pair), atol=1e-12)
 
 
 @settings(max_examples=20)
 @given(variable_models, seeds)
-def test_the_structure_error_and_the_gradient_on_a_frozen_grid(model, seed):
-    model = replace(model, width=model.width + 1, monitor="fixed", fixed_steps=3)
-    (body, genome), rng = restless(model, seed), np.random.default_rng(seed)
+def test_the_structure_error_and_the_gradient_on_a_frozen_grid(config, seed):
+    config = replace(config, width=config.width + 1, monitor="fixed", fixed_steps=3)
+    (body, genome), rng = restless(config, seed), np.random.default_rng(seed)
     for _ in range(3):
         body.step()
     target, tiles = rng.random(body.picture().shape), body.tiling.tiles
-    colours = np.array([as_colours(target)] * model.targets)
-    found = Mixture(colours, model.width).errors(tiles, np.array([len(tiles)]))
+    colours = np.array([as_colours(target)] * config.targets)
+    found = StructureError(colours, config.width).errors(tiles, np.array([len(tiles)]))
     assert found[0, 0] == pytest.approx(reference.structure_error(target, tiles))
-    unrolled = Unrolled(
-        Problem(body.species, colours), max(target.shape[:2]), rng, softness=0, dtype="f8"
+    unrolled = UnrolledLoss(
+        Problem(body.automaton, colours), max(target.shape[:2]), cross_entropy=0, dtype="f8"
     )
     direction = rng.normal(size=len(genome))
-    gradient = unrolled.slope(genome)[1]
-    expected = slope_along(direction, lambda point: unrolled.slope(point)[0].mean(), genome)
+    gradient = first_gradient(unrolled, genome)[1]
+    expected = derivative_along(
+        direction, lambda point: first_gradient(unrolled, point)[0].mean(), genome
+    )
     assert gradient @ direction == pytest.approx(expected, 1e-4, 1e-7)
 
 
@@ -108,7 +110,7 @@ def test_the_best_quadtree_is_shifted_to_suit():
     target = np.zeros((8, 9))
     target[:, 5:] = 1
     problem = Problem(
-        Species.of(Model(width=9, height=8, grid="variable")), as_colours(target)[None]
+        Automaton.of(CellularConfig(width=9, height=8, grid="variable")), as_colours(target)[None]
     )
     best = [(0, y, 1, 1) for y in range(8)] + [(x, y, 4, 4) for x in (1, 5) for y in (0, 4)]
     assert problem.quadtree_error == pytest.approx(reference.structure_error(target, best))
@@ -117,21 +119,17 @@ def test_the_best_quadtree_is_shifted_to_suit():
 @pytest.fixture(scope="module")
 def shaped(tmp_path_factory):
     return embryo.optimize(
-        STEPS,
-        grid="variable",
-        seed=1,
-        evaluations=12_000,
-        output=tmp_path_factory.mktemp("runs") / "a",
+        STEPS, grid="variable", seed=1, output=tmp_path_factory.mktemp("runs") / "a"
     )
 
 
 def test_the_files_regrow_what_was_reported(shaped):
     steps, *genome = np.loadtxt(shaped.folder / "best.cells.params")
-    model, found = shaped.structure.model, result_in(shaped.folder)["structure"]
-    start = np.zeros(model.states + model.chemicals)
+    config, found = shaped.structure.config, result_in(shaped.folder)["structure"]
+    start = np.zeros(config.states + config.chemicals)
     cells = {(x, y, 1, 1): start for y in range(9) for x in range(13)}
     for _ in range(int(steps)):
-        cells = reference.restructure(model, genome, reference.mesh_step(model, genome, cells))
+        cells = reference.restructure(config, genome, reference.mesh_step(config, genome, cells))
     assert np.array_equal(list(cells), np.loadtxt(shaped.folder / "cells.params"))
     assert found["error"] == pytest.approx(reference.structure_error(STEPS * 1.0, list(cells)))
     assert (found["cells"], found["constructed"], shaped.solved) == (len(cells), False, True)

@@ -12,22 +12,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import embryo
-from embryo.cellular import robustness, species
-from embryo.cellular.problem import Problem
-from embryo.cellular.scaffold import Scaffold
-from embryo.cellular.species import Species
-from embryo.cellular.trials import Trials, trials_of
-from embryo.cellular.verdict import Verdict
-from embryo.formats.pictures import read_picture
-from embryo.settings.cellular import Model
+from embryo.formats.pictures.reading import read_picture
+from embryo.models.cellular.development import automaton
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.evaluation import robustness
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.evaluation.trials import Trials, trials_of
+from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.scaffold.ramps import sensed_ramps
+from embryo.models.cellular.scaffold.readout import Scaffold
+from embryo.models.cellular.settings import CellularConfig
 
 DOT = np.repeat([[0.0] * 16 + [1.0] * 16], 32, 0)
 DOT[9, 5] = 1
 
 
-def blank_problem(model):
-    shape = model.targets, 1, model.width * model.height
-    return Problem(Species.of(model), np.zeros(shape))
+def blank_problem(config):
+    shape = config.targets, 1, config.width * config.height
+    return Problem(Automaton.of(config), np.zeros(shape))
 
 
 def test_only_a_solved_picture_repairs(command, hard):
@@ -44,8 +46,8 @@ def test_a_missing_dot_is_solved_but_not_reproduced(command):
     assert "NOT reproduced" in output
     assert "1 pixel is off by more than 0.25 (the worst by 1.00, at x=5, y=9)" in output
     body = embryo.load("run")
-    grown = reference.develop(body.species.model, body.controller.genome, 300)
-    picture = reference.picture(body.species.model, body.controller.genome, grown)
+    grown = reference.develop(body.automaton.config, body.controller.genome, 300)
+    picture = reference.picture(body.automaton.config, body.controller.genome, grown)
     assert result["targets"][0]["worst_pixel"] == pytest.approx(abs(picture - DOT).max())
 
 
@@ -75,7 +77,7 @@ def test_cells_that_cannot_show_the_picture_are_not_called_a_success(command, ha
 
 
 def test_a_verdict_notices_a_picture_that_does_not_come_back():
-    kind, genome = Species.of(Model(width=8, height=8, start="ones")), np.zeros(111)
+    kind, genome = Automaton.of(CellularConfig(width=8, height=8, start="ones")), np.zeros(111)
     hidden, outputs = kind.controller.layers(genome)
     hidden[0, 1], outputs[0, 1], genome[1] = 3, 3, 5  # the state keeps its sign, and is the colour
     verdict = Verdict(Problem(kind, np.ones((1, 1, 64))), genome)
@@ -83,7 +85,7 @@ def test_a_verdict_notices_a_picture_that_does_not_come_back():
 
 
 def test_ignoring_its_states_gets_a_genome_no_easier_trials():
-    kind, genome = Species.of(Model(width=12, height=12, start="ones")), np.zeros(111)
+    kind, genome = Automaton.of(CellularConfig(width=12, height=12, start="ones")), np.zeros(111)
     hidden, outputs = kind.controller.layers(genome)
     hidden[0, 2], outputs[1, 1] = 3, 3  # the first chemical follows its north side
     genome[2] = 5
@@ -101,7 +103,7 @@ def test_the_winner_is_certified_with_noise_that_the_search_never_saw():
 
 
 scaffold_models = st.builds(
-    Model,
+    CellularConfig,
     width=st.integers(1, 40),
     height=st.integers(1, 12),
     targets=st.integers(1, 3),
@@ -115,9 +117,9 @@ scaffold_models = st.builds(
 
 @settings(max_examples=40)
 @given(scaffold_models, st.sampled_from([0, 0.1, 1, 10]))
-def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(model, spread):
-    problem, rng = blank_problem(model), np.random.default_rng(0)
-    scaffold = Scaffold(problem)
+def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(config, spread):
+    problem, rng = blank_problem(config), np.random.default_rng(0)
+    scaffold = Scaffold(problem.automaton, sensed_ramps(problem.automaton))
     readout = rng.normal(0, spread, scaffold.size)
     genome = scaffold.genome(readout)
     np.testing.assert_allclose(scaffold.readout(genome), readout, atol=1e-6)
@@ -127,9 +129,9 @@ def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(model, spread):
     for found, expected in (quick.grown, plain.grown), (quick.regrow(hurt), plain.regrow(hurt)):
         for part, plain_part in zip(found, expected, strict=True):
             np.testing.assert_allclose(part, plain_part, atol=1e-12)
-    if plain.grown.settled.all() and model.window > 1:
+    if plain.grown.settled.all() and config.window > 1:
         np.testing.assert_allclose(quick.held.values, plain.held.values, atol=1e-6)
-        if model.max_steps == 1024:  # so its four trials stand for all
+        if config.max_steps == 1024:  # so its four trials stand for all
             for values in *quick.recoveries(1), *plain.recoveries(1):
                 np.testing.assert_allclose(values, plain.grown.values, atol=1e-3)
 
@@ -145,7 +147,7 @@ def test_robustness_counts_the_steps_of_the_whole_embryo(grown):
 )
 def test_pausing_the_kernels_changes_nothing(settings):
     usual = embryo.optimize(NOISE, seed=1, evaluations=48, **settings)
-    with mock.patch.object(species, "_WORK_PER_CALL", 120 * 511 * 40):
+    with mock.patch.object(automaton, "_WORK_PER_CALL", 120 * 511 * 40):
         paused = embryo.optimize(NOISE, seed=1, evaluations=48, **settings)
     assert paused.targets[0].steps == usual.targets[0].steps
     assert np.array_equal(paused.genome, usual.genome)

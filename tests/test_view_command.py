@@ -15,8 +15,8 @@ from PIL import Image, ImageSequence
 
 import embryo
 from embryo.errors import InputError
-from embryo.view.drawing import Panel, render
-from embryo.view.movies import write_gif
+from embryo.viewer.drawing import Panel, render
+from embryo.viewer.movies import write_gif
 
 
 def pixels(image):
@@ -83,8 +83,8 @@ def test_a_grey_paintings_gif_ends_on_the_painting(command, outlines):
 
 def test_steps_and_other_sizes(command, grown):
     command("view", grown.folder, "--export", "x.npy", "--steps", 4, "-w", 7, "-h", 19)
-    model = embryo.load(grown.folder, width=7, height=19).species.model
-    expected = reference.picture(model, grown.genome, reference.develop(model, grown.genome, 4))
+    config = embryo.load(grown.folder, width=7, height=19).automaton.config
+    expected = reference.picture(config, grown.genome, reference.develop(config, grown.genome, 4))
     np.testing.assert_allclose(np.load("x.npy"), expected, atol=1e-10)
 
 
@@ -122,12 +122,12 @@ def test_the_2010_command_line(command, bands):
 def test_a_trajectory_holds_every_step_and_repeats(command, grown):
     for name in "a.npz", "b.npz":
         command("view", grown.folder, "--export", name, "--steps", 6, "--noise", 1, "--noise-at", 4)
-    found, model = np.load("a.npz"), grown.best.model
+    found, config = np.load("a.npz"), grown.best.config
     assert found["steps"].tolist() == [0, 1, 2, 3, 4, 4, 5, 6]
-    values = reference.develop(model, grown.genome, 4)
+    values = reference.develop(config, grown.genome, 4)
     np.testing.assert_allclose(found["values"][4], values, atol=1e-10)
     np.testing.assert_allclose(
-        found["pictures"][4], reference.picture(model, grown.genome, values), atol=1e-8
+        found["pictures"][4], reference.picture(config, grown.genome, values), atol=1e-8
     )
     assert Path("a.npz").read_bytes() == Path("b.npz").read_bytes()
 

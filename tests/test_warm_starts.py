@@ -37,7 +37,7 @@ def test_the_search_goes_on_from_it_with_its_network_and_its_settings(command, h
     first, second = result_in("first"), result_in("second")
     assert (second["weights"], second["constructed"]) == (first["weights"], True)
     assert second["fitness"] < first["fitness"]
-    assert embryo.load("second").species.model.start == "ramp"
+    assert embryo.load("second").automaton.config.start == "ramp"
     shutil.rmtree("first")
     command("optim", "-p", "second/settings.yaml", "-o", "again")
     assert genome_in("again") == genome_in("second")

@@ -13,8 +13,8 @@ from conftest import BANDS, NOISE
 from PIL import Image
 
 import embryo
-from embryo.runs.scenes import Follower, inputs_of, staged
-from embryo.view.window import Window
+from embryo.runs.loading import Follower, inputs_of, scene_of
+from embryo.viewer.window import Window
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def opened(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
 
     def open_on(folder):
-        window = Window(staged(embryo.load(folder), inputs_of(Path(folder))), "test")
+        window = Window(scene_of(embryo.load(folder), inputs_of(Path(folder))), "test")
         window.frame.size = 560, 420
         window.tick()
         return window

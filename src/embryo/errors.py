@@ -30,6 +30,15 @@ def needing(extra: str, purpose: object) -> Iterator[None]:
         raise InputError(f"{purpose} needs an extra: in embryo's folder, run {command}") from None
 
 
+@contextlib.contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Name a file in any `InputError` that is raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), where) from None
+
+
 def brief(value: object) -> str:
     """A user's value, fit for a one-line message."""
     text = repr(value)

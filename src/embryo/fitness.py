@@ -35,6 +35,10 @@ def pixel_errors(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return np.abs(difference, out=difference).max(-2)
 
 
+def describe_error(error: float, decibels: float, limit: float) -> str:
+    return f"error {error:.2g} ({decibels:.1f} dB; solved is {limit:.2g} or less)"
+
+
 def describe_misses(errors: np.ndarray, width: int) -> str:
     """Which pixels keep a picture from being reproduced, given its `pixel_errors`."""
     count = int((errors > PIXEL_LIMIT).sum())
@@ -59,12 +63,12 @@ def psnr(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return -10 * np.log10(np.maximum(mean_square, 1e-12))
 
 
-def with_haste(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> np.ndarray:
+def with_step_penalty(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> np.ndarray:
     """The published fitness of a settled embryo, which favours quick growth."""
     return errors * (1 + (steps / max_steps) ** 2)
 
 
-def emphasis(errors: np.ndarray, how: str) -> np.ndarray:
+def target_weights(errors: np.ndarray, how: str) -> np.ndarray:
     """Each target's share in a gradient: a smooth stand-in for the slope of `combine`."""
     shares = (errors + 1e-12) ** {"mean": 0, "funnel": 1.5, "worst": 1}[how]
     return shares / shares.sum()

@@ -8,13 +8,13 @@ from rich.text import Text
 
 from embryo.compiled.compiler import compilations
 from embryo.search.tracker import Progress
-from embryo.settings import Plan
+from embryo.settings import RunSettings
 
 
 class Bar(Live):
     """Shows the stage, the best errors and the time left, and says when kernels are compiling."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunSettings) -> None:
         self.progress: Progress | None = None
         self._plan = plan
         super().__init__(

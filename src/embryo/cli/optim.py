@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from embryo.cli.command import BROKEN_PIPE, Parser, run_command
 from embryo.errors import InputError
-from embryo.view.display import NO_DISPLAY, has_display
+from embryo.viewer.display import NO_DISPLAY, has_display
 
 if TYPE_CHECKING:
     from embryo.settings.values import Entries
@@ -21,10 +21,10 @@ _EXAMPLES = """examples:
   embryo-optim -c cmaes.conf -p experiment/ -s 1
   embryo-optim -o runs/flag --resume --time-limit 120
   embryo-optim flag.png --replicates 8 --sweep hidden=8,16 -o runs/sizes
-  embryo-optim photo.jpg --set model=epigenetic
-  embryo-optim --set model=poet --set data=demo
+  embryo-optim photo.jpg --model epigenetic
+  embryo-optim --model poet --set data=demo
 """
-_FLAGS_THAT_ARE_KEYS = "seed", "search", "evaluations", "time_limit", "resize", "watch"
+_FLAGS_THAT_ARE_KEYS = "model", "seed", "search", "evaluations", "time_limit", "resize", "watch"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -40,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("-o", "--output", type=Path, metavar="DIR", help="the run folder (default: new, in runs/)")
     add("-s", "--seed", help="any integer (default: a fresh one, which is recorded)")
     add("-g", action="store_true", help="keep each generation's best genome as best.params.N")
+    add("--model", metavar="NAME", help="cellular (default), epigenetic or poet")
     searches = "hybrid (default), gradient, cmaes (default with -c), pareto; genes, sections"
     add("--search", metavar="NAME", help=searches)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any embryo.yaml key")
@@ -89,16 +90,17 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     # Only now, so that bad input is refused before Numba has loaded.
     from embryo.cli.reporter import Reporter
     from embryo.cli.signals import catching_signals
-    from embryo.runs.launch import new_run, resumed
+    from embryo.runs.resuming import resumed
+    from embryo.runs.run import Run
 
     if args.resume:
         experiment, output = resumed(experiment, output)
-    run = new_run(experiment, args.threads)
+    run = Run(experiment, args.threads)
     reporter = Reporter(run)
     with catching_signals(run.clock.interrupt, reporter.leave) as caught:
         try:
             folder = run.open(output, args.g, args.resume)
-            if run.settings.plan.watch and has_display():
+            if run.settings.get("watch") and has_display():
                 _watch(folder)
             with reporter:
                 result = run.search(reporter.generation, publishing=not args.output)

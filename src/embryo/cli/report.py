@@ -30,10 +30,10 @@ def _report(args: argparse.Namespace) -> int:
     from rich.table import Table
     from rich.text import Text
 
-    from embryo.reports.library import report
-    from embryo.reports.tables import COLUMNS, LEGEND, cells
+    from embryo.studies.reports.report import make_report
+    from embryo.studies.reports.tables import COLUMNS, LEGEND, cells
 
-    found = report(*args.folders, html=args.output, csv=args.csv, figure=args.figure)
+    found = make_report(args.folders, args.output, args.csv, args.figure)
     rows = []
     for group in found.groups:
         name, *figures = cells(group)

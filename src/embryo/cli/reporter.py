@@ -5,10 +5,11 @@ import sys
 from typing import TYPE_CHECKING, Self
 
 from embryo.cli.command import announce_compiling, one_line, say
-from embryo.objective import Outcome
-from embryo.runs.result import Result
+from embryo.interface.result import Result
 from embryo.runs.run import Run
+from embryo.search.objective import Outcome
 from embryo.search.tracker import Progress
+from embryo.settings import RunSettings
 
 if TYPE_CHECKING:
     from embryo.cli.bar import Bar
@@ -23,13 +24,14 @@ class Reporter:
         if sys.stderr.isatty():
             from embryo.cli import bar
 
-            self._bar = bar.Bar(run.settings.plan)
+            self._bar = bar.Bar(run.settings[RunSettings])
         self._lines = not (self._bar and sys.stdout.isatty())
 
     def __enter__(self) -> Self:
         run = self._run
         run.on_note = lambda note: self._print(f"# {note}")
-        for line in run.header() + run.experiment.notes + run.notes:
+        resuming = [run.recall.note] if run.recall else []
+        for line in run.training.header() + run.experiment.notes + resuming:
             self._print(f"# {line}")
         if self._bar:
             self._bar.start()
@@ -71,10 +73,10 @@ class Reporter:
                 print(one_line(line), file=sys.stderr)
         self._print(f"===={result.fitness:.9g}")
 
-    def _next_phase(self, best: Outcome) -> None:
+    def _next_phase(self, best: Outcome, heading: str) -> None:
         if self._lines:
             self._print(f"===={best.fitness:.9g}")
-            self._print("%% color optimization")
+            self._print(heading)
 
     def _print(self, *fields: str) -> None:
         if not say(*fields):

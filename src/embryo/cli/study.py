@@ -17,9 +17,9 @@ from embryo.cli.command import FAILED, say
 from embryo.cli.signals import catching_signals
 from embryo.errors import InputError
 from embryo.formats.embryo_yaml import parse_sweep
-from embryo.runs.jobs import Ending
-from embryo.runs.study import Study
 from embryo.settings.values import Entries
+from embryo.studies.jobs import Ending
+from embryo.studies.study import Study
 
 
 def run_study(args: argparse.Namespace, overrides: Entries) -> int:

@@ -5,14 +5,14 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from embryo.cli.command import Parser, announce_compiling, one_line, run_command
 from embryo.errors import InputError
-from embryo.view.display import NO_DISPLAY, has_display
+from embryo.viewer.display import NO_DISPLAY, has_display
 
 if TYPE_CHECKING:
-    from embryo.view.scene import Scene
+    from embryo.viewer.scene import Scene
 
 _EXAMPLES = """examples:
   embryo-view runs/flag
@@ -76,35 +76,34 @@ def _view(args: argparse.Namespace) -> int:
 
         check_output(args.export)
 
-    from embryo.runs.loading import load
-    from embryo.runs.scenes import inputs_of, staged
+    from embryo.runs.loading import compare_with, inputs_of, load_organism, scene_of
 
     if sys.stdout.isatty():
         announce_compiling()
     structure, experiment, picture = (
         name and args.folder / name for name in (args.structure, args.experiment, args.picture)
     )
-    subject = load(
-        source, width=args.width, height=args.height, structure=structure, experiment=experiment
+    organism = load_organism(
+        source, experiment, width=args.width, height=args.height, structure=structure
     )
+    scene = scene_of(organism, inputs_of(source, experiment))
     if args.robustness:
-        return _measure(subject, args, (source if source.is_dir() else Path()) / "robustness.png")
-    if args.target and not hasattr(subject, "target"):
-        raise InputError("--target is for the cellular model")
+        return _measure(scene, args, (source if source.is_dir() else Path()) / "robustness.png")
     if args.target:
-        subject.target = args.target
-    scene = staged(subject, inputs_of(source, experiment), picture)
+        scene.choose(args.target)
+    if picture:
+        compare_with(scene, picture)
     scene.outlines = scene.outlines if args.outlines is None else args.outlines
     if args.export:
         return _export(scene, args)
-    from embryo.view.window import show
+    from embryo.viewer.window import Window
 
-    show(scene, one_line(f"embryo: {source}"))
+    Window(scene, one_line(f"embryo: {source}")).run()
     return 0
 
 
 def _export(scene: "Scene", args: argparse.Namespace) -> int:
-    from embryo.view.export import export
+    from embryo.viewer.export import export
 
     options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
     options["strip"] = (args.strip or "").replace(",", " ").split()
@@ -116,15 +115,11 @@ def _export(scene: "Scene", args: argparse.Namespace) -> int:
     return 0
 
 
-def _measure(subject: Any, args: argparse.Namespace, usual: Path) -> int:
-    from embryo.cellular.embryo import Embryo
-    from embryo.cellular.robustness import robustness
-    from embryo.view.plots import check_name, draw_robustness
+def _measure(scene: "Scene", args: argparse.Namespace, usual: Path) -> int:
+    from embryo.viewer.plots import check_name, draw_robustness
 
-    if not isinstance(subject, Embryo):
-        raise InputError("--robustness is for the cellular model")
     path = check_name(args.export or usual)
-    sweep = robustness(subject, args.trials, args.seed)
+    sweep = scene.robustness(args.trials, args.seed)
     print(f"# {sweep.trials} trials of each dose\ndamage\tlevel\trecovered\tmedian steps")
     for name, doses in ("noise", sweep.noise), ("wipe", sweep.wipes):
         for dose in doses:
@@ -135,9 +130,9 @@ def _measure(subject: Any, args: argparse.Namespace, usual: Path) -> int:
 
 
 def _follow(folder: Path) -> int:
+    from embryo.runs.loading import Follower
     from embryo.runs.record import Record
-    from embryo.runs.scenes import Follower
-    from embryo.view.window import Window
+    from embryo.viewer.window import Window
 
     if not Record(folder).exists:
         raise InputError("--follow needs a run folder", folder)

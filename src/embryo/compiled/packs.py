@@ -53,7 +53,7 @@ def packed(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     return padded
 
 
-def new_tallies(count: int, dtype: DTypeLike) -> np.ndarray:
+def new_gradient_sums(count: int, dtype: DTypeLike) -> np.ndarray:
     """Rows for `tally` to add to."""
     return aligned_zeros(count, 1, dtype).reshape(_REGISTERS * count, -1)[:count]
 

@@ -11,17 +11,16 @@ from msgspec import msgpack
 
 from embryo.errors import InputError
 from embryo.formats.files import read_bytes, write_bytes
-from embryo.stateful import State
 
 FORMAT = 2
 
 
-def write_checkpoint(path: Path, content: State) -> None:
+def write_checkpoint(path: Path, content: dict[str, Any]) -> None:
     body = msgpack.encode(content, enc_hook=_from_numpy)
     write_bytes(path, msgpack.encode([FORMAT, zlib.crc32(body), body]))
 
 
-def read_checkpoint(path: Path) -> State | None:
+def read_checkpoint(path: Path) -> dict[str, Any] | None:
     """None if it has another format. A damaged one raises `InputError`."""
     data = read_bytes(path, limit_mb=1024)
     with contextlib.suppress(msgspec.DecodeError, ValueError, TypeError, RecursionError):
@@ -29,7 +28,7 @@ def read_checkpoint(path: Path) -> State | None:
         if version != FORMAT:
             return None
         if checksum == zlib.crc32(body):
-            return msgpack.Decoder(State, ext_hook=_to_numpy).decode(body)
+            return msgpack.Decoder(dict[str, Any], ext_hook=_to_numpy).decode(body)
     raise InputError("the checkpoint is damaged", path)
 
 

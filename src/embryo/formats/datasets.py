@@ -6,10 +6,10 @@ import os
 import re
 import zipfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from embryo.epigenetic.network import Dataset, Images
 from embryo.errors import InputError
 from embryo.formats.idx import MAX_DEPTH, checked_size, find_idx_files, read_idx
 
@@ -44,6 +44,18 @@ _OTHER_FILES = [
         f"stack labelled pictures into arrays and call {_SAVE}",
     ),
 ]
+
+
+class Images(NamedTuple):
+    """Labelled images: bytes as (image, ...), and each one's class."""
+
+    pixels: np.ndarray
+    labels: np.ndarray
+
+
+class Dataset(NamedTuple):
+    train: Images
+    test: Images
 
 
 def read_dataset(path: Path, as_stored: bool = False) -> Dataset:

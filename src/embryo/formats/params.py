@@ -3,38 +3,48 @@
 import json
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from embryo.errors import InputError, brief
 from embryo.formats.files import read_text, write_text
-from embryo.objective import Provenance
-from embryo.settings import AnyModel
-from embryo.settings.cellular import Model
-from embryo.settings.epigenetic import Anatomy
-from embryo.settings.values import Entry, convert, parse
+from embryo.provenance import Provenance
+from embryo.settings.values import Entry, convert
 
 FORMAT = 1
+BEST = "best.params"
 
 
 class Params(NamedTuple):
-    """A genome, with what its trailer says of it, if anything."""
+    """A genome, with what its trailer says of it, if anything.
+
+    Attributes:
+        config: the settings that it needs to be replayed, with the name of its `model`.
+        run: the name of the run that wrote it.
+        score: its fitness when it was saved.
+        where: the file that it was read from, for messages.
+    """
 
     genome: np.ndarray
-    model: AnyModel | None = None
+    config: dict[str, Any] | None = None
     run: str | None = None
     provenance: Provenance | None = None
-    score: float | None = None  # its fitness when it was saved
+    score: float | None = None
+    where: str = ""
+
+
+Genomes = dict[str, Params]
+"""A run's genomes, by the names of their files. Most models have only `BEST`."""
 
 
 def params_text(params: Params) -> str:
-    notes = {"run": params.run, "provenance": params.provenance, "score": params.score}
     text = f"{_words(params.genome.ravel().tolist())}\n"
-    if not params.model:
+    if not params.config:
         return text
-    trailer = {"format": FORMAT, **msgspec.to_builtins(params.model)}
+    notes = {"run": params.run, "provenance": params.provenance, "score": params.score}
+    trailer = {"format": FORMAT} | params.config
     trailer |= {key: value for key, value in notes.items() if value is not None}
     return f"{text}# {json.dumps(trailer)}\n"
 
@@ -60,7 +70,7 @@ def parse_params(text: str, name: object) -> Params:
         weights += [_weight(word, f"{name}:{number}") for word in numbers.split()]
         if comment.lstrip().startswith("{"):
             described = _trailer(comment, f"{name}:{number}")
-    return described._replace(genome=np.array(weights))
+    return described._replace(genome=np.array(weights), where=str(name))
 
 
 def _weight(word: str, where: str) -> float:
@@ -77,21 +87,15 @@ def _trailer(text: str, where: str) -> Params:
         trailer = json.loads(text)
     except (ValueError, RecursionError):
         raise InputError("the trailer is cut off or damaged", where) from None
-    if trailer.get("format") != FORMAT:
-        found = brief(trailer.get("format"))
-        raise InputError(f"this version reads params format {FORMAT}, not {found}", where)
-    run = str(trailer["run"]) if "run" in trailer else None
-    if "columns" in trailer:  # cells.params
-        return Params(np.empty(0), None, run)
-    cellular = trailer.get("model", "cellular") == "cellular"
-    needed = {"width", "height", "states", "chemicals", "hidden"} if cellular else {"shape"}
-    if missing := needed - trailer.keys():
-        raise InputError(f"the trailer lacks {', '.join(sorted(missing))}", where)
-    entries = {key: Entry(value, where) for key, value in trailer.items()}
+    if (found := trailer.pop("format", None)) != FORMAT:
+        raise InputError(f"this version reads params format {FORMAT}, not {brief(found)}", where)
+    run = str(trailer.pop("run")) if "run" in trailer else None
+    provenance = Entry(trailer.pop("provenance", None), where)
+    score = Entry(trailer.pop("score", None), where)
     return Params(
         np.empty(0),
-        parse(Model, entries) if cellular else parse(Anatomy, entries),
+        None if "columns" in trailer else trailer,  # cells.params lists cells, not a genome
         run,
-        convert("provenance", Entry(trailer.get("provenance"), where), Provenance | None),
-        convert("score", Entry(trailer.get("score"), where), float | None),
+        convert("provenance", provenance, Provenance | None),
+        convert("score", score, float | None),
     )

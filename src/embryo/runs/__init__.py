@@ -1,1 +1,1 @@
-"""Runs: from an experiment's files to a folder of results, and back."""
+"""One run and its folder: starting, resuming, saving and loading."""

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from embryo.errors import InputError
 from embryo.formats.checkpoint import read_checkpoint, write_checkpoint
-from embryo.formats.params import params_text, parse_params
-from embryo.runs.genomes import Genomes
+from embryo.formats.params import Genomes, params_text, parse_params
 from embryo.search.journal import Journal
 from embryo.search.tracker import Counts
 
@@ -32,7 +31,7 @@ class Checkpoint:
     """
 
     genomes: Genomes
-    spent: list[Counts] = field(default_factory=lambda: [Counts(), Counts()])
+    spent: list[Counts] = field(default_factory=list)
     seconds: float = 0.0
     warm: bool = False
     journal: Journal = field(default_factory=Journal)
@@ -44,7 +43,7 @@ class Checkpoint:
             "spent": self.spent,
             "seconds": self.seconds,
             "warm": self.warm,
-            "books": self.journal.books,
+            "phases": self.journal.phases,
         }
         write_checkpoint(path, content)
 
@@ -63,7 +62,7 @@ class Checkpoint:
             [Counts(*counts) for counts in content["spent"]],
             content["seconds"],
             content["warm"],
-            Journal(content["books"]),
+            Journal(content["phases"]),
         )
 
     @functools.cached_property

@@ -3,21 +3,23 @@
 import os
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from embryo.errors import InputError
+from embryo import models
+from embryo.errors import InputError, unknown_key
 from embryo.formats.cmaes_conf import read_cmaes_conf
 from embryo.formats.embryo_conf import read_embryo_conf
 from embryo.formats.embryo_yaml import read_yaml
-from embryo.formats.pictures import parse_colour
-from embryo.runs.genomes import Genomes, read_initial, settings_of
-from embryo.runs.inputs import Inputs, Pictures, Samples, Vector
-from embryo.settings import PATH_KEYS, Settings
+from embryo.formats.pictures.background import parse_colour
+from embryo.interface.inputs import Sources
+from embryo.interface.model import Model
+from embryo.interface.task import Task
+from embryo.runs.genomes import Initial, read_initial
+from embryo.settings import BUDGETS, PATH_KEYS, PictureSettings, RunSettings, Settings
 from embryo.settings.values import Entries, Entry
 
 _FILES = "embryo.conf", "embryo.yaml", "embryo.yml"
@@ -25,20 +27,40 @@ _FILES = "embryo.conf", "embryo.yaml", "embryo.yml"
 
 @dataclass(frozen=True)
 class Experiment:
-    """Settings that are fitted to their inputs, and have a seed."""
+    """A model and its task.
 
-    settings: Settings
-    inputs: Inputs
+    Attributes:
+        folder: that of its embryo.yaml or embryo.conf, if it has one.
+        notes: remarks on its files, for the user.
+    """
+
+    model: Model
+    task: Task
     folder: Path | None
     notes: list[str]
-    initial: Genomes  # to start from
+
+    @property
+    def settings(self) -> Settings:
+        return self.task.settings
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        """The settings that a resumed run may raise."""
+        return {key: self.settings.get(key) for key in (*BUDGETS, *self.model.budget_keys)}
+
+    @property
+    def home(self) -> Path:
+        """Where its run folders go, unless the user names one."""
+        return (self.folder or Path()) / "runs"
+
+    def with_values(self, **values: Any) -> "Experiment":
+        return replace(self, task=replace(self.task, settings=self.settings.with_values(**values)))
 
     def with_seed(self, seed: int) -> "Experiment":
-        settings, model = self.settings, self.settings.model
-        if "model_seed" not in settings.given:
-            model = replace(model, model_seed=seed % 2**32)
-        settings = replace(settings, model=model, plan=replace(settings.plan, seed=seed))
-        return Experiment(settings, self.inputs, self.folder, self.notes, self.initial)
+        """A `model_seed` follows the seed, unless the user gave it."""
+        if "model_seed" in self.settings.given:
+            return self.with_values(seed=seed)
+        return self.with_values(seed=seed, model_seed=seed % 2**32)
 
 
 def load_experiment(
@@ -46,34 +68,30 @@ def load_experiment(
     folder: Path | None = None,
     config: Path | None = None,
     overrides: Entries | None = None,
-    vector: Vector | None = None,
+    plugins: dict[str, Any] | None = None,
 ) -> Experiment:
     """`pictures` and `overrides` beat `config`, which beats the file in `folder`."""
     file = _find_file(folder) if folder else None
-    entries, notes = _read_file(file) if file else {}, list[str]()
     folder = file.parent if file else None
+    entries = _read_file(file) if file else {}
+    notes: list[str] = []
     if config:
         cmaes, notes = read_cmaes_conf(config)
-        asked = {"search": Entry("cmaes", str(config))}
-        entries = asked | entries | cmaes
+        entries = {"search": Entry("cmaes", str(config))} | entries | cmaes
     overrides = (overrides or {}) | ({"targets": Entry(list(pictures))} if pictures else {})
     entries |= overrides
     # A path in a file is relative to that file, and any other to the working folder.
     homes = {key: Path() if key in overrides else folder or Path() for key in PATH_KEYS}
-    initial = _initial(entries.get("initial_genome", Entry(None)), homes["initial_genome"])
-    if initial:
-        entries = settings_of(initial, "initial_genome", entries) | entries
-    if (background := entries.get("background")) and background.value is not None:
-        entries["background"] = Entry(parse_colour(*background), background.where)
-    settings = Settings.parse(entries)
-    inputs: Inputs
-    if settings.name == "poet":
-        inputs = vector or Samples.gather(settings, entries, homes["data"])
-    else:
-        inputs = Pictures.gather(settings, entries, homes["targets"])
-    settings = replace(settings, model=inputs.fitted(settings, entries))
-    seed = secrets.randbits(32) if settings.plan.seed is None else settings.plan.seed
-    return Experiment(settings, inputs, folder, notes, initial).with_seed(seed)
+    asked = models.find_model(*entries["model"]) if "model" in entries else None
+    initial = _initial(entries.get("initial_genome", Entry(None)), homes["initial_genome"], asked)
+    model = initial.model
+    sources = Sources(initial.defaults | entries, homes, plugins or {})
+    settings, inputs = model.read(_parse(model, sources), sources)
+    experiment = Experiment(
+        model, Task(settings, inputs, initial.genomes, sources.plugins), folder, notes
+    )
+    seed = settings[RunSettings].seed
+    return experiment.with_seed(secrets.randbits(32) if seed is None else seed)
 
 
 def experiments_in(folder: Path | None) -> list[Path]:
@@ -93,12 +111,27 @@ def as_list(targets: Any) -> Sequence[Any]:
     return targets if several else [targets]
 
 
-def _initial(entry: Entry, home: Path) -> Genomes:
+def _parse(model: Model, sources: Sources) -> Settings:
+    entries = dict(sources.entries)
+    keys = model.keys
+    for key in (key for key in entries if key not in keys):
+        if takers := [name for name in models.model_names() if key in models.find_model(name).keys]:
+            cause = f"{key} is for model: {' or '.join(takers)}, not {model.name}"
+            raise InputError(cause, entries[key].where)
+        raise unknown_key(key, keys, entries[key].where)
+    for name in (name for name in sources.plugins if name not in model.plugins):
+        raise InputError(f"a custom {name} is not for model: {model.name}")
+    if (background := entries.get("background")) and background.value is not None:
+        entries["background"] = Entry(parse_colour(*background), background.where)
+    return Settings.parse(model.name, (*model.groups, RunSettings, PictureSettings), keys, entries)
+
+
+def _initial(entry: Entry, home: Path, asked: Model | None) -> Initial:
     if entry.value is None:
-        return {}
+        return Initial(asked or models.find_model(models.DEFAULT), {}, {})
     if not isinstance(entry.value, str | os.PathLike):
         raise InputError("initial_genome must name a run folder or a params file", entry.where)
-    return read_initial(home / os.path.expanduser(entry.value))
+    return read_initial(home / os.path.expanduser(entry.value), asked)
 
 
 def _read_file(path: Path) -> Entries:

@@ -11,11 +11,11 @@ from embryo.formats.embryo_yaml import write_yaml
 from embryo.formats.files import DRAFT, read_text, replacing, write_bytes, write_json, write_text
 from embryo.formats.locks import lock
 from embryo.formats.run_files import RUN_FILES, is_run_folder
+from embryo.interface.result import Result
 from embryo.runs.checkpoints import Checkpoint
 from embryo.runs.history import History, read_curve
 from embryo.runs.record import FORMAT, MANIFEST, RESULT, SETTINGS
-from embryo.runs.result import Result
-from embryo.view.plots import draw_curve
+from embryo.viewer.plots import draw_curve
 
 CHECKPOINT = "checkpoint.msgpack"
 

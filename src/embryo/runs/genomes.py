@@ -1,39 +1,53 @@
 """Saved genomes that a search goes on from: a run's own, or those that `initial_genome` names."""
 
-import contextlib
 import hashlib
 import os
 from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
-
+from embryo import models
 from embryo.errors import InputError
-from embryo.formats.params import Params, params_text, read_params
-from embryo.objective import Provenance
-from embryo.runs.record import BEST, STRUCTURE, Record
-from embryo.settings import KEYS
-from embryo.settings.cellular import Model
+from embryo.formats.params import BEST, Genomes, Params, params_text, read_params
+from embryo.interface.model import Model
+from embryo.runs.first_release import with_provenance
 from embryo.settings.values import Entries, Entry
 
-Genomes = dict[str, Params]
-"""By the name of its file in a run folder: `BEST`, and on a variable grid `STRUCTURE`."""
+
+class Initial(NamedTuple):
+    """What `initial_genome` brings: genomes, their model, and the settings that they had."""
+
+    model: Model
+    genomes: Genomes
+    defaults: Entries
 
 
-def read_genomes(folder: Path) -> Genomes:
+def model_of(params: Params, otherwise: Model | None = None) -> Model:
+    """The model that a genome's trailer names."""
+    if params.config:
+        return models.find_model(params.config.get("model", models.DEFAULT), params.where)
+    return otherwise or models.find_model(models.DEFAULT)
+
+
+def read_genomes(folder: Path, model: Model) -> Genomes:
     """Those that a run folder holds."""
-    return {name: _read(folder / name) for name in (BEST, STRUCTURE) if (folder / name).exists()}
+    return {name: _read(folder / name) for name in model.params_files if (folder / name).exists()}
 
 
-def read_initial(path: Path) -> Genomes:
-    """From a run folder or a params file. A colour genome brings its structure genome along."""
+def read_initial(path: Path, asked: Model | None) -> Initial:
+    """From a run folder or a params file. `asked` is the model that the user named, if any."""
     if os.path.isdir(path):
-        if genomes := read_genomes(path):
-            return genomes
-        raise InputError(f"the folder holds no {BEST}", path)
-    if ".cells.params" in path.name:
-        return {STRUCTURE: _read(path)}
-    partner = path.with_name(path.name.partition(".params")[0] + ".cells.params")
-    return {BEST: _read(path)} | ({STRUCTURE: _read(partner)} if partner.exists() else {})
+        files = sorted(path.glob("best*.params"), key=lambda file: file.name != BEST)
+        if not files:
+            raise InputError(f"the folder holds no {BEST}", path)
+        path = files[0]
+    params = _read(path)
+    model = model_of(params, asked)
+    if asked and asked.name != model.name:
+        raise InputError(f"initial_genome is a genome of model: {model.name}", path)
+    inherited = model.inherited(params.config) if params.config else {}
+    keys = model.keys
+    defaults = {key: Entry(value, str(path)) for key, value in inherited.items() if key in keys}
+    return Initial(model, _with_partners(params, path, model), defaults)
 
 
 def initial_copies(genomes: Genomes) -> dict[str, bytes]:
@@ -47,47 +61,17 @@ def digest(genomes: Genomes) -> str:
     return hashlib.sha256(numbers).hexdigest()[:12]
 
 
-def settings_of(genomes: Genomes, where: str, given: Entries) -> Entries:
-    """The settings that they were made under, but for those that follow from the targets."""
-    model = next(iter(genomes.values())).model
-    if not model:
-        return {}
-    found = msgspec.to_builtins(model)
-    if isinstance(model, Model):
-        usual = {"channels": 1, "controller": "custom", "monitor": "custom"}
-        usual["max_steps"] = Model().max_steps
-        found = {key: value for key, value in found.items() if value != usual.get(key)}
-        del found["width"], found["height"], found["targets"]
-        random = model.controller == "esn" or "random" in (model.start, model.border)
-    else:
-        random = model.mapping == "random"
-    if not random:
-        del found["model_seed"]
-    name = found.setdefault("model", "cellular")
-    if "model" in given and str(given["model"].value).lower() != name:
-        raise InputError(f"initial_genome is a genome of model: {name}", given["model"].where)
-    keys = KEYS[name]
-    return {key: Entry(value, where) for key, value in found.items() if key in keys}
+def _with_partners(params: Params, path: Path, model: Model) -> Genomes:
+    """A model's main genome x.params brings along its others, such as x.cells.params."""
+    endings = {name: name.removeprefix("best") for name in model.params_files if name != BEST}
+    for name, ending in endings.items():
+        if ending in path.name:
+            return {name: params}
+    stem = path.name.partition(".params")[0]
+    partners = {name: path.with_name(stem + ending) for name, ending in endings.items()}
+    return {BEST: params} | {name: _read(file) for name, file in partners.items() if file.exists()}
 
 
 def _read(path: Path) -> Params:
     params = read_params(path)
-    if params.provenance:
-        return params
-    # The first release kept this in the run's record alone.
-    for folder in path.parent, path.parent / "runs" / str(params.run):
-        with contextlib.suppress(InputError):
-            return params._replace(provenance=_provenance(Record(folder), ".cells." in path.name))
-    return params
-
-
-def _provenance(record: Record, structure: bool) -> Provenance:
-    settings = record.settings
-    constructed = settings.get("stages") == "scaffold"
-    if summary := record.summary:
-        constructed = (
-            (summary.structure or {}).get("constructed") if structure else summary.constructed
-        )
-    if constructed:
-        return "constructed"
-    return "learnt" if settings["search"] in ("hybrid", "gradient") and not structure else "evolved"
+    return params if params.provenance else with_provenance(params, path)

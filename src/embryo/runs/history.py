@@ -1,6 +1,7 @@
 """history.csv: a row for each generation."""
 
 import csv
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from embryo.errors import InputError
 from embryo.formats.files import read_text, write_text, writing
 
 if TYPE_CHECKING:
-    from embryo.objective import Outcome
+    from embryo.search.objective import Outcome
     from embryo.search.tracker import Progress
 
 _COLUMNS = "phase", "generation", "evaluations", "seconds", "stage", "score", "fitness"
@@ -21,13 +22,14 @@ class History:
 
     def __init__(self, path: Path) -> None:
         self._path, self._header = path, ""
-        self._phases: list[list[str]] = [[], []]
+        self._phases: defaultdict[int, list[str]] = defaultdict(list)
         self._pending: list[str] | None = None  # None: the file must be written anew
         if path.exists():
             self._header, *lines = _whole_lines(path)
             self._header = self._header if lines else ""
             for line in lines:
-                self._phases[line.startswith("1,")].append(line)
+                phase = line.partition(",")[0]
+                self._phases[int(phase) if phase.isdecimal() else 0].append(line)
 
     def add(self, progress: "Progress") -> None:
         errors, lines = progress.best.errors.tolist(), self._phases[progress.phase]
@@ -39,7 +41,7 @@ class History:
             progress.stage,
             progress.score, progress.best.fitness, *errors,
         ]  # fmt: skip
-        if len(lines) >= progress.generation or any(self._phases[progress.phase + 1 :]):
+        if len(lines) >= progress.generation or self._phases[progress.phase + 1]:
             self._pending = None
         lines[progress.generation - 1 :] = [",".join(map(str, row))]
         if self._pending is not None:
@@ -56,7 +58,8 @@ class History:
 
     def spent(self) -> tuple[list[tuple[int, int]], float]:
         """Each phase's generations and evaluations, and the seconds, as far as the rows go."""
-        rows = [lines[-1].split(",") if lines else ["0"] * 4 for lines in self._phases]
+        phases = (self._phases[phase] for phase in range(max(self._phases, default=0) + 1))
+        rows = [lines[-1].split(",") if lines else ["0"] * 4 for lines in phases]
         try:
             return [(int(row[1]), int(row[2])) for row in rows], max(float(row[3]) for row in rows)
         except (IndexError, ValueError):
@@ -64,7 +67,8 @@ class History:
 
     def save(self) -> None:
         if self._pending is None:
-            lines = [self._header or ",".join(_COLUMNS), *self._phases[0], *self._phases[1]]
+            lines = [self._header or ",".join(_COLUMNS)]
+            lines += [line for phase in sorted(self._phases) for line in self._phases[phase]]
             write_text(self._path, "".join(f"{line}\n" for line in lines))
         else:
             with writing(self._path), self._path.open("a") as file:

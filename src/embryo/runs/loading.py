@@ -1,100 +1,87 @@
-"""Brings a saved genome back to life."""
+"""Brings a saved genome back to life, by itself or as a scene beside its targets."""
 
 import contextlib
 import os
-import warnings
-from collections.abc import Iterator
+import time
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
-from embryo.cellular.controller import Controller
-from embryo.cellular.embryo import Embryo
-from embryo.cellular.monitor import Monitor
-from embryo.cellular.species import Species
-from embryo.epigenetic.body import Body
-from embryo.errors import InputError, brief
-from embryo.formats.params import Params, read_params
+from embryo import models
+from embryo.errors import InputError
+from embryo.formats.params import BEST, read_params
+from embryo.formats.pictures.reading import read_picture
+from embryo.interface.inputs import Inputs
+from embryo.organism import Organism
 from embryo.runs.experiment import load_experiment
-from embryo.settings.cellular import Model, Side
-from embryo.settings.epigenetic import Anatomy
-from embryo.settings.values import Entry, convert
+from embryo.runs.genomes import model_of
+from embryo.runs.record import SETTINGS
+from embryo.settings.values import Entry
+from embryo.viewer.scene import Scene
 
-_FOREIGN = (
-    "genomes from the 2010 C++ program grow differently here: that program departs from its "
-    "published equations and reads uninitialised memory"
-)
+_LOOK_EVERY = 0.5  # seconds
+_WATCHING_SHARE = 1 / 15  # of the time, at most: growing a genome takes it from the search
 
 
-def load(
-    path: str | os.PathLike[str],
-    *,
-    width: int | None = None,
-    height: int | None = None,
-    experiment: str | os.PathLike[str] | None = None,
-    structure: str | os.PathLike[str] | None = None,
-    controller: Controller | None = None,
-    monitor: Monitor | None = None,
-) -> Any:
-    """A fresh embryo from a run folder or a params file.
-
-        embryo = load("runs/flag")
-        embryo.develop()
-
-    `width` and `height` grow it at another size. A params file without a trailer takes its
-    settings from `experiment`. A run that used plug-ins needs them again here. A variable grid
-    grows from the genome in `structure`: by default, the best.cells.params beside best.params.
-    The epigenetic models give a `Body` instead.
-    """
-    file = Path(path, "best.params") if os.path.isdir(path) else Path(path)
-    sizes = {"width": width, "height": height}
-    sizes = {key: convert(key, Entry(n), Side) for key, n in sizes.items() if n is not None}
+def load_organism(path: Path, experiment: Path | None = None, **options: Any) -> Organism:
+    """From a run folder or a params file. `embryo.load` documents the options."""
+    file = path / BEST if os.path.isdir(path) else path
     params = read_params(file)
-    if isinstance(params.model, Anatomy):
-        if sizes or structure:
-            raise InputError("a body has one size and one genome: leave out -w, -h and -s", file)
-        with _blaming(file):
-            return Body(params.model, params.genome)
-    model, grid = _model_of(params, file, experiment), None
-    if not structure and model.grid == "variable" and file.name.startswith("best."):
-        structure = file if ".cells." in file.name else file.with_name("best.cells.params")
-    if structure:
-        shape = read_params(Path(structure))
-        if shape.run != params.run:
-            runs = " and ".join(brief(each.run or "no run") for each in (shape, params))
-            raise InputError(f"this and {file.name} come from different runs: {runs}", structure)
-        shape_model = replace(
-            _model_of(shape, Path(structure), experiment), grid="variable", **sizes
-        )
-        with _blaming(structure):
-            grid = Embryo.of(Species.of(shape_model, None, monitor), shape.genome[1:])
-        model = replace(model, grid="variable")
-    species = Species.of(replace(model, **sizes), controller, monitor)
-    genome = params.genome[1:] if structure == file else params.genome
-    surplus = (1 + species.controller.outputs) * (model.grid == "static")  # the action head
-    if not params.model and len(genome) == species.controller.size + surplus:
-        warnings.warn(_FOREIGN, stacklevel=2)
-        genome = genome[surplus:]
-    with _blaming(file):
-        return Embryo.of(species, genome, grid)
+    options = {key: value for key, value in options.items() if value is not None}
+    model = model_of(params)
+    if experiment and not params.config:
+        described = load_experiment(folder=experiment, overrides={"seed": Entry(0)})
+        model = described.model
+        options["config"] = described.settings[model.groups[0]]
+    for key in (key for key in options if key not in model.load_options):
+        given = "a file without a trailer" if key == "config" else f"another {key}"
+        raise InputError(f"model: {model.name} cannot be loaded with {given}", file)
+    return model.load(params, file, options)
 
 
-def _model_of(params: Params, file: Path, experiment: str | os.PathLike[str] | None) -> Model:
-    model = params.model
-    if not model and experiment:
-        model = load_experiment(
-            folder=Path(experiment), overrides={"seed": Entry(0)}
-        ).settings.model
-    if isinstance(model, Model):
-        return model
-    cause = f"found {len(params.genome)} weights but no trailer of the cellular model"
-    raise InputError(f"{cause}; if the file is whole, name its settings with -e", file)
+def inputs_of(source: Path, experiment: Path | None = None) -> Inputs | None:
+    """Those of the run that a folder or params file belongs to. A replay can do without."""
+    settings = (source if source.is_dir() else source.parent) / SETTINGS
+    with contextlib.suppress(InputError):
+        return load_experiment(folder=experiment or settings).task.inputs
+    return None
 
 
-@contextlib.contextmanager
-def _blaming(file: object) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(str(error), file) from None
+def scene_of(organism: Organism, inputs: Inputs | None = None) -> Scene:
+    return models.find_model(organism.model_name).scene(organism, inputs)
+
+
+def compare_with(scene: Scene, path: Path) -> None:
+    """Put a picture in place of the scene's present target."""
+    picture = read_picture(path)
+    height, width = picture.shape[:2]
+    organism = scene.organism
+    if (width, height) != (organism.width, organism.height):
+        sizes = f"{width}x{height}, the embryo {organism.width}x{organism.height}"
+        raise InputError(f"the picture is {sizes}", path)
+    scene.pictures[scene.target] = picture
+
+
+class Follower:
+    """Called often, it gives a grown scene whenever a running search has saved a better genome."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._inputs = inputs_of(folder)
+        self._look_at = 0.0
+        self._seen = b""
+
+    def __call__(self) -> Scene | None:
+        start = time.monotonic()
+        if start < self._look_at:
+            return None
+        scene = None
+        # Before it has a best.params, a run may have the genome of an earlier phase.
+        files = sorted(self._folder.glob("best*.params"), key=lambda file: file.name != BEST)
+        with contextlib.suppress(InputError, OSError):
+            if files and (content := files[0].read_bytes()) != self._seen:
+                organism = load_organism(files[0])
+                self._seen = content
+                organism.develop()
+                scene = scene_of(organism, self._inputs)
+        self._look_at = start + max(_LOOK_EVERY, (time.monotonic() - start) / _WATCHING_SHARE)
+        return scene

@@ -14,8 +14,6 @@ from embryo.settings import BUDGETS, PATH_KEYS
 
 FORMAT = 1
 MANIFEST, SETTINGS, RESULT, STUDY = "run.json", "settings.yaml", "result.json", "study.json"
-BEST = "best.params"
-STRUCTURE = "best.cells.params"
 
 
 class Input(msgspec.Struct, frozen=True):
@@ -39,22 +37,6 @@ class Summary(msgspec.Struct):
     constructed: bool = False
     genes: int | None = None
     reproduced: bool | None = None
-
-
-class Roster(msgspec.Struct):
-    """study.json"""
-
-    format: int
-    first_seed: int
-    groups: list[str]
-    runs: list[str]
-
-
-def read_roster(folder: Path) -> Roster:
-    try:
-        return msgspec.json.decode(read_text(folder / STUDY, 64), type=Roster)
-    except msgspec.MsgspecError as error:
-        raise InputError(f"the file is damaged: {error}", folder / STUDY) from None
 
 
 class Record:
@@ -83,12 +65,8 @@ class Record:
     def settings(self) -> dict[str, Any]:
         """All that decides the run, but for its inputs."""
         settings = self.stated_settings
-        if (
-            self.identities is None
-            and settings.get("model") == "poet"
-            and "classes" not in settings
-        ):
-            return settings | {"function": self.inputs[0].name}
+        if self.identities is None and "mapping" in settings and "classes" not in settings:
+            return settings | {"function": self.inputs[0].name}  # all that it kept of `minimize`'s
         return settings | (self.identities or {})
 
     @cached_property
@@ -124,10 +102,10 @@ class Record:
         return all(settings.get(key) == most for key, most in budget.items())
 
     @property
-    def params_files(self) -> list[Path]:
-        """Those that it has once it is finished."""
-        variable = self.stated_settings.get("grid") == "variable"
-        return [self.path / name for name in [BEST, STRUCTURE][: 1 + variable]]
+    def genome_files(self) -> list[str]:
+        """The params files that it has once it is finished."""
+        has_structure = self.summary and self.summary.structure
+        return ["best.params", "best.cells.params"] if has_structure else ["best.params"]
 
     def _read(self, name: str, kind: Any, key: str | None = None) -> Any:
         try:

@@ -1,1 +1,1 @@
-"""The searches. Each sees objectives, not the model's insides."""
+"""Optimisers, and the code for budgets, stopping and checkpoints. None of it knows a model."""

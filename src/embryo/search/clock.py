@@ -42,6 +42,7 @@ class Clock:
         self._started = _now()
         self._paused_at: float | None = None
         self._interrupted_at: float | None = None
+        self._checking = True
         self._verifying = False
         self._verification = 0.0  # how long the last one took
 
@@ -72,6 +73,26 @@ class Clock:
         self._paused_at = None
 
     @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Around work that rebuilds what an earlier run had, and so is not paid for twice."""
+        was_running = self._paused_at is None
+        self.pause()
+        try:
+            yield
+        finally:
+            if was_running:
+                self.go_on()
+
+    @contextlib.contextmanager
+    def unchecked(self) -> Iterator[None]:
+        """Around short work without which there would be no result."""
+        self._checking = False
+        try:
+            yield
+        finally:
+            self._checking = True
+
+    @contextlib.contextmanager
     def verifying(self) -> Iterator[None]:
         """Around a verification, which may use the time that was kept back for it."""
         began = _now()
@@ -84,6 +105,8 @@ class Clock:
 
     def check(self) -> None:
         """Raise `Finished` if the work under way should end. Cheap, and safe in any thread."""
+        if not self._checking:
+            return
         if self.unwanted():
             self.interrupt()
         if self._interrupted_at is not None:

@@ -13,11 +13,11 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import ArrayLike
 
-from embryo.cellular.objectives.base import Sampled
 from embryo.errors import InputError, brief
+from embryo.search.ask_and_tell import AskAndTell
+from embryo.search.cmaes_settings import CmaesSettings
+from embryo.search.objective import BlackBox
 from embryo.search.optimiser import Attempt
-from embryo.search.population import AskAndTell
-from embryo.settings.cellular import Cmaes
 
 _FULL_COVARIANCE_UP_TO = 1000  # weights; beyond, the matrix costs more than it can learn
 # From 300 weights, pycma spends two samples on its two-point adaptation of the step size (TPA),
@@ -35,7 +35,7 @@ def default_population(size: int) -> int:
     return 4 + int(3 * math.log(size))
 
 
-def check_size(weights: int, population: int | None, settings: Cmaes) -> None:
+def check_size(weights: int, population: int | None, settings: CmaesSettings) -> None:
     """Refuse a search that would not fit in memory.
 
     Without a `population`, it is that of the settings, or else CMA-ES's usual one. NSGA-II has no
@@ -55,17 +55,17 @@ def check_size(weights: int, population: int | None, settings: Cmaes) -> None:
         )
 
 
-class Strategy(AskAndTell):
+class CmaEs(AskAndTell):
     """One run of CMA-ES. It is done when it has converged."""
 
     changing = *AskAndTell.changing, "_start", "_steps", "_population"
 
     def __init__(
         self,
-        attempt: Attempt[Sampled],
+        attempt: Attempt[BlackBox],
         steps: ArrayLike,
         population: int,
-        settings: Cmaes,
+        settings: CmaesSettings,
         rng: np.random.Generator,
     ) -> None:
         super().__init__(attempt.objective, rng)
@@ -87,8 +87,8 @@ class Strategy(AskAndTell):
 
     def ask(self) -> np.ndarray:
         with _calling_pycma(self._settings):
-            self._samples = self._es.ask()
-            points = np.array(self._samples)
+            self._asked = self._es.ask()
+            points = np.array(self._asked)
             if not np.isfinite(points).all():
                 raise FloatingPointError("its samples are not finite")
         return points
@@ -97,7 +97,7 @@ class Strategy(AskAndTell):
         combined = self.objective.combined(scores)
         with _calling_pycma(self._settings):
             sampler = self._es.sm
-            self._es.tell(self._samples, combined.tolist())
+            self._es.tell(self._asked, combined.tolist())
             if self._es.sm is not sampler:
                 # For the switch to the full matrix, pycma builds a sampler without our options.
                 self._es.sm.randn = self._es.opts["randn"]
@@ -107,13 +107,13 @@ class Strategy(AskAndTell):
 
 
 @contextlib.contextmanager
-def _calling_pycma(settings: Cmaes) -> Iterator[None]:
+def _calling_pycma(settings: CmaesSettings) -> Iterator[None]:
     """Silences its warnings, and blames a numerical failure on the settings that were changed."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except (ArithmeticError, AssertionError, RuntimeError, ValueError) as error:
-        usual = asdict(Cmaes())
+        usual = asdict(CmaesSettings())
         changed = [key for key, value in asdict(settings).items() if value != usual[key]]
         advice = f"; try less extreme values of {', '.join(changed)}" if changed else ""
         raise InputError(f"CMA-ES broke down with {brief(str(error))}{advice}") from error
@@ -131,7 +131,7 @@ def _pycma() -> Any:
             sys.modules.pop(name, None)
 
 
-def _diagonal_generations(settings: Cmaes, size: int, population: int) -> float | bool:
+def _diagonal_generations(settings: CmaesSettings, size: int, population: int) -> float | bool:
     """For how many generations the covariance matrix is diagonal. True means for ever."""
     generations = settings.diagonal_generations
     if generations is None:
@@ -141,7 +141,7 @@ def _diagonal_generations(settings: Cmaes, size: int, population: int) -> float 
     return True if generations == 1 else generations
 
 
-def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
+def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, Any]:
     """Numbers only: pycma evaluates any option that is text."""
     diagonal = _diagonal_generations(settings, size, population)
     options = _recombination(settings, population) | {
@@ -179,7 +179,7 @@ def _options(settings: Cmaes, size: int, population: int) -> dict[str, Any]:
     return options
 
 
-def _recombination(settings: Cmaes, population: int) -> dict[str, Any]:
+def _recombination(settings: CmaesSettings, population: int) -> dict[str, Any]:
     parents = min(settings.parents or population // 2, population - 1)
     if settings.recombination == "log":
         return {"CMA_mu": parents if settings.parents else None}

@@ -1,17 +1,39 @@
 """One run of gradient descent."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from embryo import fitness
-from embryo.cellular.objectives.base import Differentiable
+from embryo.search.objective import Differentiable
 from embryo.search.optimiser import Attempt, Generation, Optimiser
 from embryo.search.soap import Soap
+from embryo.search.state import Stateful
 from embryo.search.tracker import Tracker
 
-_GENERATION = 24  # iterations
-_COOLING = 0.6  # the last share of a run, over which the rate falls to 0
+
+@dataclass(frozen=True)
+class DescentHyperparameters:
+    generation: int = 24  # iterations whose losses are averaged; also the warm-up of the rate
+    cooling: float = 0.6  # the last share of a run, over which the rate falls to 0
+    # A loss above `leap_ratio` times the best plus `leap_margin` means an unstable development.
+    leap_ratio: float = 2.0
+    leap_margin: float = 0.003
+    rate_after_leap: float = 0.6  # a factor, so that the same leap is not made again
+    recovery: float = 1.1  # the factor by which the rate comes back after each new best
+    leniency: float = 1.1  # each leap raises the bar, in case the best loss was luck
+
+
+HYPERPARAMETERS = DescentHyperparameters()
+
+
+class Batches(Stateful):
+    """Holds an objective's state, so that several descents can go on through the same batches."""
+
+    changing = ("position",)
+
+    def __init__(self, objective: Differentiable) -> None:
+        self.position = objective.first_state()
 
 
 def descend(
@@ -20,18 +42,26 @@ def descend(
     rate: float,
     tracker: Tracker,
     soap: Soap | None = None,
+    batches: Batches | None = None,
 ) -> Attempt[Differentiable]:
-    """Descend from the attempt's point. An iteration counts as one evaluation."""
+    """Descend from the attempt's point. An iteration counts as one evaluation.
+
+    Pass an earlier descent's `soap` or `batches` to go on with its moments, or where it left off.
+    """
     soap = soap or Soap(attempt.objective.shapes)
-    tracker.run(attempt, _Descent(attempt, iterations, rate, tracker, soap))
+    batches = batches or Batches(attempt.objective)
+    tracker.run(attempt, _Descent(attempt, iterations, rate, tracker, soap, batches))
     return attempt
 
 
 class _Descent(Optimiser):
-    """If the budget will end first, the rate cools by then instead. If the loss leaps, as it does
-    when a development turns unstable, descent goes back to its best point at a lower rate."""
+    """If the budget will end first, the rate cools by then instead.
 
-    changing = "_objective", "_soap", "_point", "_taken", "_caution", "_alarm"
+    If the loss leaps, descent goes back to its best point at a lower rate.
+    """
+
+    changing = "_objective", "_soap", "_batches", "_point", "_taken", "_rate_factor", "_leap"
+    not_saved = *Optimiser.not_saved, "_attempt"  # the tracker saves it
 
     def __init__(
         self,
@@ -40,43 +70,51 @@ class _Descent(Optimiser):
         rate: float,
         tracker: Tracker,
         soap: Soap,
+        batches: Batches,
     ) -> None:
-        self._attempt, self._objective, self._point = (
-            attempt,
-            attempt.objective,
-            attempt.point.copy(),
-        )
-        self._rate, self._tracker, self._soap = rate, tracker, soap
-        generations = (tracker.plan.generations or math.inf) - tracker.generation
-        self._iterations = int(min(iterations, tracker.evaluations_left, generations * _GENERATION))
-        self._seconds, self._taken, self._caution, self._alarm = (
-            tracker.clock.seconds_left,
-            0,
-            1.0,
-            math.inf,
-        )
+        self._attempt = attempt
+        self._objective = attempt.objective
+        self._tracker = tracker
+        self._rate = rate
+        generations = (tracker.settings.generations or math.inf) - tracker.generation
+        affordable = min(tracker.evaluations_left, generations * HYPERPARAMETERS.generation)
+        self._iterations = int(min(iterations, affordable))
+        self._seconds = tracker.clock.seconds_left
+        self._soap = soap
+        self._batches = batches
+        self._point = attempt.point.copy()
+        self._taken = 0
+        self._rate_factor = 1.0
+        self._leap = math.inf  # the loss that counts as one
 
     @np.errstate(over="ignore", invalid="ignore")
     def advance(self, allowed: int) -> Generation:
-        losses = [self._iterate() for _ in range(min(_GENERATION, self._iterations - self._taken))]
-        score = float(fitness.combine(np.mean(losses, 0), self._objective.problem.combine))
-        generation = Generation(self._point.copy(), score, len(losses))
+        hyper = HYPERPARAMETERS
+        count = min(hyper.generation, self._iterations - self._taken)
+        losses = [self._iterate() for _ in range(count)]
+        score = float(self._objective.combined(np.mean(losses, 0)))
+        generation = Generation(self._point.copy(), score, count)
         if score <= self._attempt.score:
-            self._caution, self._alarm = min(1.1 * self._caution, 1), 2 * score + 0.003
-        elif score > self._alarm:
+            self._rate_factor = min(hyper.recovery * self._rate_factor, 1)
+            self._leap = hyper.leap_ratio * score + hyper.leap_margin
+        elif score > self._leap:
             self._point = self._attempt.point.copy()
-            self._caution, self._alarm = 0.6 * self._caution, 1.1 * self._alarm
+            self._rate_factor *= hyper.rate_after_leap
+            self._leap *= hyper.leniency
             self._soap.halt()
-            self._objective.forget()
+            self._batches.position = self._objective.after_setback(self._batches.position)
         self.done = self._taken >= self._iterations
         return generation
 
     def _iterate(self) -> np.ndarray:
-        loss, gradient = self._objective.slope(self._point)
-        left = 1 - self._taken / self._iterations
+        found = self._objective.gradient(self._point, self._batches.position, self._tracker.rng)
+        self._batches.position = found.state
+        share_left = 1 - self._taken / self._iterations
         if self._seconds < math.inf:
-            left = min(left, self._tracker.clock.seconds_left / self._seconds)
+            share_left = min(share_left, self._tracker.clock.seconds_left / self._seconds)
         self._taken += 1
-        warmth = min(1, self._taken / _GENERATION, left / _COOLING)
-        self._point -= self._caution * self._rate * warmth * self._soap.direction(gradient)
-        return loss
+        warm_up = self._taken / HYPERPARAMETERS.generation
+        schedule = min(1, warm_up, share_left / HYPERPARAMETERS.cooling)
+        rate = self._rate_factor * self._rate * schedule
+        self._point -= rate * self._soap.direction(found.gradient)
+        return found.losses

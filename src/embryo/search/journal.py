@@ -1,10 +1,10 @@
 """What a search leaves behind so that it can be resumed.
 
-A search is resumed by running its recipe again. Each optimiser's run has a page, from which it
-takes its outcome in place of working. Only the last page holds an optimiser's inner state.
+A search is resumed by running its schedule again. Each attempt has an *entry* in the journal, from
+which it takes its outcome in place of working. Only the last entry holds an optimiser's state.
 """
 
-from embryo.stateful import State
+from embryo.search.state import State
 
 
 class DivergedError(Exception):
@@ -12,13 +12,15 @@ class DivergedError(Exception):
 
 
 class Journal:
-    """`books` has an entry for each phase.
+    """The entries of all phases, and a place among them.
 
-    Each has its `pages`, the `premise` on which they hold and, once it has ended, its `ending`.
+    Attributes:
+        phases: for each, its `entries`, the `premise` on which they hold and, once it has ended,
+            its `ending`. A premise stands for what an earlier phase found.
     """
 
-    def __init__(self, books: list[State] | None = None) -> None:
-        self.books = books or []
+    def __init__(self, phases: list[State] | None = None) -> None:
+        self.phases = phases or []
         self._phase = -1
         self._premise = ""
         self._read = 0
@@ -29,30 +31,32 @@ class Journal:
         self._read = 0
 
     @property
-    def book(self) -> State:
-        """The present phase's. It is empty if the premise has changed."""
-        books = self.books[self._phase :]
-        return books[0] if books and books[0]["premise"] == self._premise else {}
+    def phase(self) -> State:
+        """The present one. It is empty if its premise has changed."""
+        later = self.phases[self._phase :]
+        return later[0] if later and later[0]["premise"] == self._premise else {}
 
     @property
-    def pages(self) -> list[State]:
-        return self.book.get("pages", [])
+    def entries(self) -> list[State]:
+        return self.phase.get("entries", [])
 
     @property
-    def next_page(self) -> State | None:
-        return self.pages[self._read] if self._read < len(self.pages) else None
+    def next_entry(self) -> State | None:
+        return self.entries[self._read] if self._read < len(self.entries) else None
 
-    def turn(self) -> State | None:
-        page = self.next_page
+    def advance(self) -> State | None:
+        """Move on to the next attempt, and return its entry if it has one."""
+        entry = self.next_entry
         self._read += 1
-        return page
+        return entry
 
-    def write(self, page: State) -> None:
-        """Fill in the page that was last turned to."""
-        if not self.book:
-            earlier = (self.books + [{"premise": None}] * self._phase)[: self._phase]
-            self.books[:] = [*earlier, {"premise": self._premise, "pages": []}]
+    def write(self, entry: State) -> None:
+        """Record the present attempt."""
+        if not self.phase:
+            skipped = [{"premise": None}] * self._phase
+            earlier = (self.phases + skipped)[: self._phase]
+            self.phases[:] = [*earlier, {"premise": self._premise, "entries": []}]
         if self._read > 1:
-            self.pages[self._read - 2].pop("inner", None)
-        self.pages[self._read - 1 :] = [page]
-        self.book.pop("ending", None)
+            self.entries[self._read - 2].pop("optimiser", None)
+        self.entries[self._read - 1 :] = [entry]
+        self.phase.pop("ending", None)

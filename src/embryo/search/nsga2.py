@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from embryo.cellular.objectives.base import Sampled
-from embryo.search.population import AskAndTell
-from embryo.stateful import State
+from embryo.search.ask_and_tell import AskAndTell
+from embryo.search.objective import BlackBox
+from embryo.search.state import State
 
 _BOUND = 10.0  # on every weight, unless the start lies further out
 
@@ -17,7 +17,7 @@ class Nsga2(AskAndTell):
 
     changing = *AskAndTell.changing, "_start", "points", "front"
 
-    def __init__(self, objective: Sampled, points: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(self, objective: BlackBox, points: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(objective, rng)
         self._start, self.points, self.front = points, points, points[:0]
 
@@ -40,5 +40,5 @@ class Nsga2(AskAndTell):
         self._algorithm.tell(infills=self._asked.set("F", scores))
         self.points, self.front = self._algorithm.pop.get("X"), self._algorithm.opt.get("X")
 
-    def legacy(self) -> State:
+    def carried_state(self) -> State:
         return {"points": self.points, "front": self.front}

@@ -8,8 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from embryo.objective import Objective
-from embryo.stateful import State, Stateful
+from embryo.search.objective import Objective
+from embryo.search.state import State, Stateful
 
 Kind_co = TypeVar("Kind_co", bound=Objective, covariant=True)
 
@@ -39,7 +39,10 @@ class Generation(NamedTuple):
 
 
 class Optimiser(Stateful, ABC):
+    """One run of an algorithm. It lists its state in `changing`, so that it can be resumed."""
+
     done = False
+    not_saved: tuple[str, ...] = ("done",)  # the journal has it
 
     @abstractmethod
     def advance(self, allowed: int) -> Generation:
@@ -48,7 +51,7 @@ class Optimiser(Stateful, ABC):
     def catch_up(self, check: Callable[[], None]) -> None:
         """After `restore`, rebuild whatever was not saved. Call `check` between long steps."""
 
-    def legacy(self) -> State:
+    def carried_state(self) -> State:
         """What its caller needs of it afterwards. A resumed run restores nothing else."""
         return {"done": self.done}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from embryo.stateful import Stateful
+from embryo.search.state import Stateful
 
 _MOMENTUM = 0.93
 _MEMORY = 0.96  # of the second moments

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
-from embryo.objective import Objective, Outcome
 from embryo.search.clock import Clock, Finished
 from embryo.search.journal import DivergedError, Journal
+from embryo.search.objective import Objective, Outcome
 from embryo.search.optimiser import Attempt, Optimiser, Patience
-from embryo.settings import AnyModel, Plan
-from embryo.stateful import State
+from embryo.search.state import State, check_constants
+from embryo.settings import RunSettings
 
 
 class Counts(NamedTuple):
@@ -27,13 +28,23 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Progress:
-    """The state of a search after a generation.
+    """The state of a search after a generation, as `progress=` gets it.
 
     Attributes:
-        phase: 0, or 1 while a variable grid is coloured. Each counts its own generations.
-        score: the best of this generation on the stage's own objective.
-        genome, model: the genome that reached it, and what it is a genome of.
-        best: the best genome so far, verified at full size.
+        phase: 0, or 1 while a variable grid is coloured. Each phase counts its own generations.
+        generation: Counted from 1.
+        evaluations: Spent in this phase.
+        seconds: Since the run began.
+        stage: What the search is doing, in a word or three.
+        score: The best of this generation, on the stage's own objective.
+        genome: The genome that reached that score, (weights,).
+        config: The settings that this genome needs to be replayed.
+        best: The best verified genome so far, with its `fitness`, `errors` and `genome`.
+
+    Example:
+        ```python
+        embryo.optimize("flag.png", progress=lambda now: print(now.generation, now.best.fitness))
+        ```
     """
 
     phase: int
@@ -43,7 +54,7 @@ class Progress:
     stage: str
     score: float
     genome: np.ndarray
-    model: AnyModel
+    config: Struct
     best: Outcome
 
 
@@ -58,9 +69,9 @@ class Tracker:
         on_caught_up: hears of the phase, its generation and its best genome at that moment.
     """
 
-    def __init__(self, plan: Plan, budget: State) -> None:
-        self.plan = plan
-        self.clock = Clock(plan.time_limit)
+    def __init__(self, settings: RunSettings, budget: State) -> None:
+        self.settings = settings
+        self.clock = Clock(settings.time_limit)
         self.rng = np.random.default_rng()
         self.listeners: list[Callable[[Progress], None]] = []
         self.on_caught_up: Callable[[int, int, Outcome], None] = lambda *_: None
@@ -71,6 +82,7 @@ class Tracker:
         """Start again from the first phase, and retrace what the journal holds."""
         self.journal = journal
         self.phase = -1
+        self.best: Outcome | None = None
         self.catching_up = False
 
     def begin_phase(
@@ -84,7 +96,7 @@ class Tracker:
 
         A resumed phase starts afresh if its `premise` has changed.
         """
-        seed = self.plan.seed or 0
+        seed = self.settings.seed or 0
         self.phase += 1
         self.generation, self.evaluations = spent or Counts()
         # A search that goes on from its best genome should not repeat its first attempts.
@@ -94,7 +106,8 @@ class Tracker:
         self.clock.share = share_of_time
         self.start = self.best = start
         self._attempt: Attempt[Objective] | None = None
-        self.catching_up = bool(self.journal.pages)
+        # If it was interrupted before it had caught up with the phase before, it never will.
+        self.catching_up = self.catching_up or bool(self.journal.entries)
         if self.catching_up:
             self.clock.pause()
         else:
@@ -102,13 +115,13 @@ class Tracker:
 
     @property
     def evaluations_left(self) -> int:
-        return (self.plan.evaluations or 1 << 62) - self.evaluations
+        return (self.settings.evaluations or 1 << 62) - self.evaluations
 
     @property
     def has_budget(self) -> bool:
         """While a resumed search retraces its steps: whether it had one then."""
-        page = self.journal.next_page
-        return page["has_budget"] if page else any(self.plan.budget.values())
+        entry = self.journal.next_entry
+        return entry["has_budget"] if entry else any(self.settings.budget.values())
 
     def run(
         self,
@@ -117,33 +130,38 @@ class Tracker:
         patience: Patience | None = None,
         goal: float = -math.inf,
     ) -> State:
-        """Advance the optimiser until it is done, stalls or reaches the goal; give its legacy."""
+        """Advance it until it is done, stalls or reaches the goal. Return its carried state."""
         self._attempt = attempt
         patience = patience or Patience(math.inf)
         heading = {"beginning": self._digest(attempt), "has_budget": self.has_budget}
-        if page := self.journal.turn():
-            if page.get("beginning") != heading["beginning"]:
+        if entry := self.journal.advance():
+            if entry.get("beginning") != heading["beginning"]:
                 raise DivergedError
-            self._restore(page, attempt, optimiser, patience)
-        while not (page and page["over"]):
+            self._restore(entry, attempt, optimiser, patience)
+        constants = optimiser.constants()
+        generations = 0
+        while not (entry and entry["over"]):
             point, score, evaluations = optimiser.advance(self.evaluations_left)
-            self._book(attempt, point, score, evaluations)
+            self._count(attempt, point, score, evaluations)
             assert self.best
             over = optimiser.done or attempt.score <= goal or patience.exhausted_by(attempt.score)
-            page = heading | self._standing() | {
+            generations += 1
+            if over or generations.bit_count() == 1:  # ever more rarely, as it takes time
+                check_constants(optimiser, constants)
+            entry = heading | self._progress_entry() | {
                 "over": bool(over),
                 "rng": json.dumps(self.rng.bit_generator.state),
                 "attempt": attempt.state(),
-                "legacy": optimiser.legacy(),
-                "inner": [optimiser.state(), patience.state()],
+                "carried_state": optimiser.carried_state(),
+                "optimiser": [optimiser.state(), patience.state()],
             }  # fmt: skip
-            self.journal.write(page)
+            self.journal.write(entry)
             counts = self.phase, self.generation, self.evaluations, self.clock.seconds
-            found = score, attempt.objective.genome(point), attempt.objective.model
+            found = score, attempt.objective.genome(point), attempt.objective.config
             for listener in self.listeners:
                 listener(Progress(*counts, attempt.stage, *found, self.best))
             self.check()
-        return page["legacy"]
+        return entry["carried_state"]
 
     def verify(self, attempt: Attempt[Objective]) -> None:
         """Replay the attempt's best point, unless that is done, and keep it if it is the best."""
@@ -170,7 +188,7 @@ class Tracker:
 
     def stop_on_success(self) -> None:
         """End the search if the best genome meets its aim, unless the user has set another."""
-        if self.best and self.plan.stop_fitness is None and (reason := self.best.success):
+        if self.best and self.settings.stop_fitness is None and (reason := self.best.success):
             raise Finished(reason)
 
     def check(self) -> None:
@@ -190,12 +208,12 @@ class Tracker:
         if self._attempt and self._attempt.score < math.inf:
             with contextlib.suppress(Finished):
                 self.verify(self._attempt)
-        if self.journal.pages and not self.clock.interrupted:  # an extension starts from no worse
-            self.journal.pages[-1] |= self._standing()
-            self.journal.book["ending"] = {"stop": stop, "budget": self._budget}
+        if self.journal.entries and not self.clock.interrupted:  # an extension starts from no worse
+            self.journal.entries[-1] |= self._progress_entry()
+            self.journal.phase["ending"] = {"stop": stop, "budget": self._budget}
         return self.best
 
-    def _book(
+    def _count(
         self, attempt: Attempt[Objective], point: np.ndarray, score: float, cost: int
     ) -> None:
         """A generation whose verification is cut short does not count."""
@@ -208,11 +226,11 @@ class Tracker:
         self.generation, self.evaluations = spent
 
     def _digest(self, attempt: Attempt[Objective]) -> int:
-        """A checksum of how an optimiser's run begins, by which to notice a changed recipe."""
+        """A checksum of how an optimiser's run begins, by which to notice a changed schedule."""
         text = attempt.stage + json.dumps(self.rng.bit_generator.state)
         return zlib.crc32(text.encode() + attempt.point.tobytes())
 
-    def _standing(self) -> State:
+    def _progress_entry(self) -> State:
         assert self.best
         return {
             "counts": [self.generation, self.evaluations],
@@ -222,26 +240,26 @@ class Tracker:
         }
 
     def _restore(
-        self, page: State, attempt: Attempt[Objective], optimiser: Optimiser, patience: Patience
+        self, entry: State, attempt: Attempt[Objective], optimiser: Optimiser, patience: Patience
     ) -> None:
         self.clock.check()
-        self.clock.pause(page["seconds"])
+        self.clock.pause(entry["seconds"])
         try:
-            attempt.restore(page["attempt"])
-            if "inner" in page:
-                optimiser.restore(page["inner"][0])
-                patience.restore(page["inner"][1])
+            attempt.restore(entry["attempt"])
+            if "optimiser" in entry:
+                optimiser.restore(entry["optimiser"][0])
+                patience.restore(entry["optimiser"][1])
         except (KeyError, ValueError) as error:
             raise DivergedError from error
-        self.generation, self.evaluations = page["counts"]
-        self.rng.bit_generator.state = json.loads(page["rng"])
-        if not (self.best and np.array_equal(self.best.genome, page["best"])):
+        self.generation, self.evaluations = entry["counts"]
+        self.rng.bit_generator.state = json.loads(entry["rng"])
+        if not (self.best and np.array_equal(self.best.genome, entry["best"])):
             with self.clock.verifying():
-                self.best = attempt.objective.verify(page["best"])
-            self.best.provenance = page["provenance"]
-        if self.journal.next_page:
+                self.best = attempt.objective.verify(entry["best"])
+            self.best.provenance = entry["provenance"]
+        if self.journal.next_entry:
             return
-        ending = self.journal.book.get("ending")
+        ending = self.journal.phase.get("ending")
         ended = ending and ending["budget"] == self._budget
         if not ended:
             optimiser.catch_up(self.clock.check)
@@ -254,17 +272,19 @@ class Tracker:
 
     def _is_promising(self, attempt: Attempt[Objective], best: Outcome) -> bool:
         share = attempt.objective.verify_below
-        if share and attempt.score <= (self.plan.stop_fitness or 0):
+        if share and attempt.score <= (self.settings.stop_fitness or 0):
             return True
         return attempt.score < min(share * attempt.verified, best.fitness) if share else False
 
     def _reached(self) -> str | None:
         assert self.best
-        if self.plan.stop_fitness is not None:
-            return "stop_fitness" if self.best.fitness <= self.plan.stop_fitness else None
+        if self.settings.stop_fitness is not None:
+            return "stop_fitness" if self.best.fitness <= self.settings.stop_fitness else None
         return self.best.success if self.best.is_final(self.has_budget) else None
 
     def _exhausted(self, spent: Counts) -> str | None:
-        if spent.evaluations >= (self.plan.evaluations or math.inf):
+        if spent.evaluations >= (self.settings.evaluations or math.inf):
             return "evaluations"
-        return "generations" if spent.generations >= (self.plan.generations or math.inf) else None
+        return (
+            "generations" if spent.generations >= (self.settings.generations or math.inf) else None
+        )

@@ -1,0 +1,1 @@
+"""Reading pictures as a viewer would show them."""

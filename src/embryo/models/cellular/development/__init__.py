@@ -1,0 +1,1 @@
+"""An embryo and its parts, and the simulators that develop whole populations."""

@@ -1,0 +1,172 @@
+"""What happens to a genome's embryos in float64: growth, a long wait, and damage."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from embryo.models.cellular.development.simulator import Growth
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.kernels.development import StoppingRule
+from embryo.models.cellular.scaffold.core import core_of
+from embryo.models.cellular.scaffold.ramps import holds_scaffold
+
+_HOLD = StoppingRule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
+_STILL = StoppingRule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
+_STRIPS = (0, 1 / 3), (2 / 3, 1 / 3), (0, 2 / 3), (1 / 3, 2 / 3)
+_WIPES = [  # x, y, width and height, as shares: the middle, the corners and the sides
+    (0.25, 0.25, 0.5, 0.5),
+    *((x, y, 0.5, 0.5) for x in (0, 0.5) for y in (0, 0.5)),
+    *((x, 0, width, 1) for x, width in _STRIPS),
+    *((0, y, 1, height) for y, height in _STRIPS),
+]
+_DOSES = 12  # of noise with σ = 1
+_SCAFFOLD_WIPES, _SCAFFOLD_DOSES = 1, 3  # its ramps wash out any damage alike
+_SLACKS = 30.0, 1e5  # how much looser than the monitor a head start's rule is; see `_finish`
+
+
+class Trials:
+    """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
+
+    repairs_by_design = False
+
+    def __init__(
+        self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
+    ) -> None:
+        self.problem = problem
+        self.genome = genome
+        self._start = (problem.automaton.start if start is None else start)[None, None]
+
+    @cached_property
+    def grown(self) -> Growth:
+        return self.regrow(self._start)
+
+    @cached_property
+    def held(self) -> Growth:
+        """Much later; `settled` here means that no value moves any more."""
+        return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
+
+    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
+        """The values regrown after each damage. The seed is that of the noise."""
+        for values in self._damaged(len(_WIPES), _DOSES, seed):
+            yield self._grow(values).values
+
+    def regrow(self, starts: np.ndarray) -> Growth:
+        """Develop from each of (trial, target, variable, cell)."""
+        return self._grow(starts)
+
+    @property
+    def cost(self) -> float:
+        """Of one trial: weights times cells times steps."""
+        return float(len(self.genome) * self.problem.automaton.cells * self.grown.steps.sum())
+
+    def _damaged(self, wipes: int, doses: int, seed: int) -> Iterator[np.ndarray]:
+        """The grown values with one part after another wiped, then with some doses of noise."""
+        automaton = self.problem.automaton
+        values = self.grown.values
+        rng = np.random.default_rng(seed)
+        size = np.tile([automaton.config.width, automaton.config.height], 2)
+        for part in _WIPES[:wipes]:
+            yield values * ~automaton.region(*np.ceil(size * part).astype(int))
+        for _ in range(doses):
+            yield values + rng.normal(size=values.shape)
+
+    def _grow(self, starts: np.ndarray, rule: StoppingRule | None = None) -> Growth:
+        genomes = np.tile(self.genome, (len(starts), 1))
+        return self.problem.grow(genomes, np.float64, starts, rule)
+
+
+class _CoreTrials(Trials):
+    """The trials of a scaffold's core, which all its read-outs share: each is run once."""
+
+    @cached_property
+    def early(self) -> Growth:
+        """Where the embryos stand a little before they first settle."""
+        return self.head_start(self._start, _SLACKS[0])
+
+    @cached_property
+    def held(self) -> Growth:
+        return self._grow(self.early.values, _HOLD)
+
+    def head_start(self, starts: np.ndarray, slack: float) -> Growth:
+        rule = self.problem.rule(np.float64)
+        assert rule
+        loose = rule._replace(tolerance=slack * rule.tolerance, stillness=slack * rule.stillness)
+        return self._grow(starts, loose)
+
+
+class _ScaffoldTrials(Trials):
+    """The same outcomes, with the core alone taking the steps that nobody looks at.
+
+    No neuron reads the states, so one whole step restores them from the chemicals.
+    """
+
+    def __init__(self, problem: Problem, genome: np.ndarray, core: _CoreTrials) -> None:
+        super().__init__(problem, genome)
+        self._core = core
+        self._states = problem.automaton.config.states
+        self.repairs_by_design = problem.automaton.tiling is None
+
+    @cached_property
+    def grown(self) -> Growth:
+        return self._finish(self._core.early) or self.regrow(self._start)
+
+    @cached_property
+    def held(self) -> Growth:
+        return self._grow(self._restored(self._core.held.values), _STILL)
+
+    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
+        if not self.repairs_by_design:
+            yield from super().recoveries(seed)
+            return
+        damaged = self._damaged(_SCAFFOLD_WIPES, _SCAFFOLD_DOSES, seed)
+        starts = np.concatenate([values[:, :, self._states :] for values in damaged])
+        for chemicals in self._core.regrow(starts).values:
+            yield self._restored(chemicals[None])
+
+    def regrow(self, starts: np.ndarray) -> Growth:
+        for slack in _SLACKS:
+            if growth := self._finish(self._core.head_start(starts[:, :, self._states :], slack)):
+                return growth
+        return self._grow(starts)
+
+    @property
+    def cost(self) -> float:
+        core_steps = self._core.early.steps.sum()
+        own_steps = self.grown.steps.sum() - core_steps
+        work = len(self._core.genome) * core_steps + len(self.genome) * own_steps
+        return float(work * self.problem.automaton.cells)
+
+    def _finish(self, head_start: Growth) -> Growth | None:
+        """Let the whole network go on from the core's head start, until it settles.
+
+        None where the plain replay could end elsewhere: if an embryo settles at its first chance,
+        it may have settled during the head start; if it never does, it has had other steps.
+        """
+        if not head_start.settled.all():
+            return None
+        config = self.problem.automaton.config
+        rest = self._grow(self._with_states(head_start.values))
+        steps = head_start.steps + rest.steps
+        exact = rest.settled & (rest.steps > config.window + 1) & (steps <= config.max_steps)
+        return rest._replace(steps=steps) if exact.all() else None
+
+    def _restored(self, chemicals: np.ndarray) -> np.ndarray:
+        return self._grow(self._with_states(chemicals), StoppingRule.exactly(1)).values
+
+    def _with_states(self, chemicals: np.ndarray) -> np.ndarray:
+        return np.pad(chemicals, [(0, 0), (0, 0), (self._states, 0), (0, 0)])
+
+
+def trials_of(problem: Problem, genome: np.ndarray) -> Trials:
+    """The quickest trials that give what a plain replay would."""
+    automaton = problem.automaton
+    core = core_of(automaton, genome) if holds_scaffold(automaton, genome) else None
+    if not core or automaton.config.monitor != "energy":
+        return Trials(problem, genome)
+    chemicals = automaton.start[automaton.config.states :]
+    shared = problem.remembered(
+        ("core", core.genome.tobytes()),
+        lambda: _CoreTrials(problem.of(core.automaton), core.genome, chemicals),
+    )
+    return _ScaffoldTrials(problem, genome, shared)

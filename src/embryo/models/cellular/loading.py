@@ -1,0 +1,65 @@
+"""From params files to an `Embryo`."""
+
+import os
+import warnings
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from embryo.errors import InputError, blaming, brief
+from embryo.formats.params import Params, read_params
+from embryo.interface.model import config_of
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.controller import Controller
+from embryo.models.cellular.development.embryo import Embryo
+from embryo.models.cellular.development.monitor import Monitor
+from embryo.models.cellular.settings import NETWORK_SIZE, STRUCTURE_FILE, CellularConfig, Side
+from embryo.settings.values import Entry, convert
+
+_FROM_2010 = (
+    "genomes from the 2010 C++ program grow differently here: that program departs from its "
+    "published equations and reads uninitialised memory"
+)
+
+
+def cellular_config(params: Params, otherwise: CellularConfig | None = None) -> CellularConfig:
+    """That of a genome's trailer, or `otherwise` if it has none."""
+    if otherwise and not params.config:
+        return otherwise
+    return config_of(params, CellularConfig, needed=("width", "height", *NETWORK_SIZE))
+
+
+def load_embryo(
+    params: Params,
+    file: Path,
+    width: int | None = None,
+    height: int | None = None,
+    structure: str | os.PathLike[str] | None = None,
+    controller: Controller | None = None,
+    monitor: Monitor | None = None,
+    config: CellularConfig | None = None,
+) -> Embryo:
+    """`config` serves files without a trailer. `embryo.load` documents the other options."""
+    asked = {"width": width, "height": height}
+    sizes = {key: convert(key, Entry(n), Side) for key, n in asked.items() if n is not None}
+    own = cellular_config(params, config)
+    if not structure and own.grid == "variable" and file.name.startswith("best."):
+        structure = file if ".cells." in file.name else file.with_name(STRUCTURE_FILE)
+    grid = None
+    if structure:
+        saved = read_params(Path(structure))
+        if saved.run != params.run:
+            runs = " and ".join(brief(each.run or "no run") for each in (saved, params))
+            raise InputError(f"this and {file.name} come from different runs: {runs}", structure)
+        grid_config = replace(cellular_config(saved, config or own), grid="variable", **sizes)
+        with blaming(structure):  # its first number is a count of steps
+            grid = Embryo.of(Automaton.of(grid_config, None, monitor), saved.genome[1:])
+        own = replace(own, grid="variable")
+    automaton = Automaton.of(replace(own, **sizes), controller, monitor)
+    genome = params.genome[1:] if structure == file else params.genome
+    action_head = 1 + automaton.controller.outputs if own.grid == "static" else 0
+    if not params.config and len(genome) == automaton.controller.size + action_head:
+        warnings.warn(_FROM_2010, stacklevel=2)
+        genome = genome[action_head:]
+    with blaming(file):
+        return Embryo.of(automaton, genome, grid)

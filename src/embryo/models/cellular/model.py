@@ -1,0 +1,95 @@
+"""The cellular model's entry in the table of models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from embryo.errors import InputError
+from embryo.formats.params import BEST, Params
+from embryo.interface.inputs import Inputs, PictureLimits, Pictures, Sources
+from embryo.interface.model import Model, target_pictures
+from embryo.interface.task import Task
+from embryo.models.cellular.settings import (
+    MAX_PIXELS,
+    MAX_SIDE,
+    MAX_TARGETS,
+    STRUCTURE_FILE,
+    CellularConfig,
+    Plan,
+)
+from embryo.organism import Organism
+from embryo.search.cmaes_settings import CmaesSettings
+from embryo.settings import PictureSettings, Settings
+from embryo.settings.values import Entries
+from embryo.viewer.scene import Scene
+from embryo.workers import Workers
+
+if TYPE_CHECKING:
+    from embryo.interface.training import Training
+
+
+class CellularModel(Model):
+    """Its methods import the kernels only when called, so that bad input is refused quickly."""
+
+    name = "cellular"
+    groups = CellularConfig, Plan, CmaesSettings
+    plugins = "controller", "monitor", "fitness"
+    load_options = "width", "height", "structure", "controller", "monitor", "config"
+    params_files = BEST, STRUCTURE_FILE
+
+    def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:
+        entries = sources.entries
+        config = settings[CellularConfig]
+        settings.check_fewer("parents", "population", entries)
+        if config.window > config.max_steps and config.monitor == "energy":
+            cause = f"window ({config.window}) is longer than max_steps ({config.max_steps})"
+            raise InputError(cause, (entries.get("max_steps") or entries["window"]).where)
+        pictures = Pictures.gather(
+            settings, sources, PictureLimits(MAX_SIDE, MAX_TARGETS, MAX_PIXELS)
+        )
+        return _fitted(settings, pictures, entries), pictures
+
+    def training(self, task: Task, workers: Workers) -> "Training":
+        from embryo.models.cellular.training.training import CellularTraining
+
+        return CellularTraining(task, workers)
+
+    def load(self, params: Params, file: Path, options: dict[str, Any]) -> Organism:
+        from embryo.models.cellular.loading import load_embryo
+
+        return load_embryo(params, file, **options)
+
+    def scene(self, organism: Organism, inputs: Inputs | None) -> Scene:
+        from embryo.models.cellular.development.embryo import Embryo
+        from embryo.models.cellular.scene import EmbryoScene
+
+        assert isinstance(organism, Embryo)
+        return EmbryoScene(organism, target_pictures(inputs, organism))
+
+    def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
+        """All but what the new targets decide, what is only a default, and plug-ins."""
+        dropped = {"width", "height", "targets"}
+        if config.get("controller") != "esn" and "random" not in config.values():
+            dropped.add("model_seed")  # it has no effect
+        usual = {"channels": 1, "controller": "custom", "monitor": "custom"}
+        usual["max_steps"] = CellularConfig().max_steps
+        kept = {key: value for key, value in config.items() if key not in dropped}
+        return {key: value for key, value in kept.items() if value != usual.get(key)}
+
+
+def _fitted(settings: Settings, pictures: Pictures, entries: Entries) -> Settings:
+    """With the size and the channels of the targets, which must agree with any that are given."""
+    config = settings[CellularConfig]
+    first = pictures.targets[0]
+    height, width = first.picture.shape[:2]
+    rgb = [target.name for target in pictures.targets if target.picture.ndim == 3]
+    if rgb and "channels" in entries and config.channels == 1:
+        raise InputError(f"channels is 1, but {rgb[0]} is RGB", entries["channels"].where)
+    found = {"width": width, "height": height}
+    asked = found | {key: getattr(config, key) for key in found if key in entries}
+    for key in found:
+        if asked[key] != found[key] and not settings[PictureSettings].resize:
+            size = f"{asked['width']}x{asked['height']}"
+            cause = f"width and height say {size}, but {first.name} is {width}x{height}"
+            raise InputError(cause, entries[key].where)
+    channels = 3 if rgb else config.channels
+    return settings.with_values(**found, channels=channels, targets=len(pictures.targets))

@@ -1,0 +1,1 @@
+"""Constructed weights that tell each cell where it is: the quick baseline."""

@@ -1,0 +1,38 @@
+"""The part of a network that drives development, where the rest only watches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.networks import MLP
+
+
+class Core(NamedTuple):
+    automaton: Automaton
+    genome: np.ndarray
+
+
+def core_of(automaton: Automaton, genome: np.ndarray) -> Core | None:
+    """If no neuron reads the states: the stateless network that makes the very same chemicals.
+
+    That is so for a scaffold's genome, whose core is tiny however large its read-out.
+    """
+    mlp = automaton.network
+    if not isinstance(mlp, MLP) or not mlp.states:
+        return None
+    layers = mlp.layers(genome)
+    if layers[0][:, 1 : 1 + mlp.states].any():
+        return None
+    rows, kept = np.arange(mlp.states, mlp.outputs), list[np.ndarray]()
+    for layer in layers[:0:-1]:
+        sources = np.flatnonzero(layer[rows, 1:].any(0))
+        kept.insert(0, layer[rows][:, [0, *(1 + sources)]])
+        rows = sources
+    kept.insert(0, np.delete(layers[0][rows], slice(1, 1 + mlp.states), 1))
+    if not rows.size:
+        return None
+    small = MLP(0, mlp.chemicals, [len(layer) for layer in kept[:-1]])
+    core = automaton.with_controller(small)
+    heads = np.zeros(core.controller.heads_size)
+    return Core(core, np.concatenate([heads, *(layer.ravel() for layer in kept)]))

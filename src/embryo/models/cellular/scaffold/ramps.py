@@ -1,0 +1,90 @@
+"""The morphogen scaffold: constructed weights that tell each cell where it is.
+
+Each chemical gets one hidden neuron that makes it drift across the picture, gaining a little on
+the way, so that it settles to a ramp. The other neurons, the states and the heads are the
+*read-out*: an ordinary feed-forward network from those ramps to colours. Nothing here depends on
+the target but its size.
+"""
+
+import math
+
+import numpy as np
+
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.monitor import EnergyMonitor
+from embryo.models.cellular.development.networks import MLP
+from embryo.models.cellular.development.simulator import Simulator
+from embryo.models.cellular.scaffold.core import core_of
+from embryo.workers import Workers
+
+NORTH, SOUTH, WEST, EAST = range(4)
+_DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # from, to
+_SENSITIVITY = 0.05  # keeps the drift neurons in tanh's linear range
+SPEED = 0.65  # cells per step; faster ramps ring for longer, and above 0.71 amplify ripples
+_LEAST_KEPT = 0.3  # a ramp that keeps less of a chemical over its length is boosted
+
+
+def why_no_scaffold(automaton: Automaton) -> str | None:
+    """Why the scaffold cannot be built for this species, if it cannot."""
+    config, network = automaton.config, automaton.network
+    if not isinstance(network, MLP):
+        return "it needs the mlp controller"
+    if not config.diffuse:
+        return "it needs diffusion"
+    if config.states < 1 or config.chemicals < 2 or min(network.hidden) <= config.chemicals:
+        return "it needs a state, two chemicals, and more hidden neurons than chemicals"
+    return None
+
+
+def holds_scaffold(automaton: Automaton, genome: np.ndarray) -> bool:
+    """Whether the genome's chemicals are the scaffold's ramps, whatever its read-out."""
+    if why_no_scaffold(automaton) or len(genome) != automaton.controller.size:
+        return False
+    assert isinstance(automaton.network, MLP)
+    ramps = ramp_genome(automaton.network, automaton.config.width, automaton.config.height)
+    found = core_of(automaton, genome)
+    expected = core_of(automaton, ramps)
+    return bool(found and expected and np.array_equal(found.genome, expected.genome))
+
+
+def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
+    genome, s, c = np.zeros(mlp.size), mlp.states, mlp.chemicals
+    first, *relays, last = mlp.layers(genome)
+    for k in range(c):
+        source, sink = _DRIFTS[k % 4]
+        length, breadth = (width, height) if source in (WEST, EAST) else (height, width)
+        gain = _gain_against_leaks(length, breadth)
+        even = (gain - 1) / (gain * SPEED)
+        first[k, 1 + s + source * c + k] = _SENSITIVITY * (even + 1)
+        first[k, 1 + s + sink * c + k] = _SENSITIVITY * (even - 1)
+        for relay in relays:
+            relay[k, 1 + k] = 1
+        # Each step's tanh flattens a ramp a little, so a longer ramp must stay lower.
+        top = min(0.2, length**-0.5)
+        last[s + k, 0] = top * SPEED / length
+        last[s + k, 1 + k] = gain * SPEED / (2 * _SENSITIVITY)
+    return genome
+
+
+def _gain_against_leaks(length: int, breadth: int) -> float:
+    """The factor that a ramp needs in each step, to make up for what diffuses out at its flanks.
+
+    Without it, a ramp along a narrow picture levels off, and the cells further on look alike.
+    """
+    kept = math.cos(math.pi / (2 * (breadth + 1))) ** 2
+    return 1 / kept if kept ** (length / SPEED) < _LEAST_KEPT else 1.0
+
+
+def sensed_ramps(automaton: Automaton, workers: Workers | None = None) -> np.ndarray:
+    """Every cell's sides and signals in the last step: (input, pixels of all targets)."""
+    config = automaton.config
+    assert isinstance(automaton.network, MLP)
+    core = core_of(automaton, ramp_genome(automaton.network, config.width, config.height))
+    cells = automaton.cells
+    rule = automaton.monitor.rule(cells, float) or EnergyMonitor().rule(cells, float)
+    assert core and rule
+    rule = rule._replace(max_steps=rule.max_steps - 1)
+    simulator = Simulator(core.automaton, workers=workers)
+    grown = simulator.grow(core.genome[None], rule, automaton.start[config.states :]).values[0]
+    inputs = (simulator.sense(values, target)[0] for target, values in enumerate(grown))
+    return np.hstack([automaton.to_pixels(each) for each in inputs])

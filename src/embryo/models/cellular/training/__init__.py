@@ -1,0 +1,1 @@
+"""How the cellular model is searched: one schedule for each value of `search`."""

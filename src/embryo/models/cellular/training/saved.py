@@ -1,0 +1,73 @@
+"""Saved genomes of the cellular model, checked and verified so that a search can go on."""
+
+from embryo.errors import InputError
+from embryo.formats.params import BEST, Genomes, Params
+from embryo.models.cellular.development.automaton import Automaton
+from embryo.models.cellular.development.structure_simulator import StructureSimulator
+from embryo.models.cellular.evaluation.grid_verdicts import JointVerdict, StructureVerdict
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.loading import cellular_config
+from embryo.models.cellular.result import describe_network
+from embryo.models.cellular.scaffold.ramps import holds_scaffold
+from embryo.models.cellular.settings import NETWORK_SIZE, STRUCTURE_FILE, Plan
+from embryo.search.objective import Outcome
+
+
+def check_initial(initial: Genomes, automaton: Automaton, plan: Plan) -> None:
+    """Refuse an `initial_genome` that was made for another grid or network."""
+    config = automaton.config
+    needed = STRUCTURE_FILE if config.grid == "variable" and plan.phases == "sequential" else BEST
+    if needed not in initial:
+        raise InputError(f"with grid={config.grid}, initial_genome needs a {needed}")
+    name, saved = next(iter(initial.items()))
+    weights = len(_without_steps(saved).genome if name == STRUCTURE_FILE else saved.genome)
+    made_for = cellular_config(saved, config)
+    keys = "controller", *NETWORK_SIZE
+    same_network = all(getattr(made_for, key) == getattr(config, key) for key in keys)
+    if weights != automaton.controller.size or not same_network:
+        cause = f"initial_genome has {weights:,} weights, and does not fit this network"
+        raise InputError(f"{cause}: {describe_network(automaton)}")
+
+
+def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
+    """On a variable grid, a structure genome may come without colours."""
+    colour = genomes.get(BEST)
+    if colour and plan.phases == "simultaneous":
+        joint = JointVerdict(problem, colour.genome, _simulator(problem))
+        joint.provenance = joint.structure.provenance = colour.provenance or "evolved"
+        return joint
+    if problem.automaton.config.grid == "variable":
+        if STRUCTURE_FILE not in genomes:
+            raise InputError(f"a variable grid needs the {STRUCTURE_FILE} beside its {BEST}")
+        saved = _without_steps(genomes[STRUCTURE_FILE])
+        fitting = _with_its_network(problem, saved)
+        structure = StructureVerdict(fitting, saved.genome, _simulator(fitting))
+        structure.provenance = saved.provenance or "evolved"
+        if not colour or not colour.genome.any():  # all zeros: stopped before it had any colours
+            return structure
+        problem = problem.on(structure.tiling, structure)
+    if not colour:
+        raise InputError(f"there is no {BEST} to go on from")
+    verdict = Verdict(_with_its_network(problem, colour), colour.genome)
+    on_scaffold = holds_scaffold(verdict.problem.automaton, colour.genome)
+    verdict.provenance = colour.provenance or ("constructed" if on_scaffold else "learnt")
+    return verdict
+
+
+def _without_steps(structure: Params) -> Params:
+    """A structure genome's file starts with its number of steps."""
+    return structure._replace(genome=structure.genome[1:])
+
+
+def _simulator(problem: Problem) -> StructureSimulator:
+    return StructureSimulator(problem.automaton, workers=problem.workers)
+
+
+def _with_its_network(problem: Problem, saved: Params) -> Problem:
+    """A search may have chosen another size of network than the problem starts with."""
+    config = cellular_config(saved, problem.automaton.config)
+    if config.controller == problem.automaton.config.controller == "mlp":
+        problem = problem.with_network(config.states, config.chemicals, config.hidden)
+    problem.automaton.controller.with_genome(saved.genome)  # checks its length
+    return problem

@@ -1,0 +1,95 @@
+"""The entries of Epigenetic Tracking and of POET in the table of models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from embryo.errors import blaming
+from embryo.formats.params import Params
+from embryo.interface.inputs import Inputs, Pictures, Sources
+from embryo.interface.model import Model, config_of, target_pictures
+from embryo.interface.task import Task
+from embryo.models.epigenetic.inputs import Samples, Vector
+from embryo.models.epigenetic.settings import BodyConfig, GeneSearchSettings, Shape
+from embryo.organism import Organism
+from embryo.settings import Settings
+from embryo.settings.values import Entry, convert
+from embryo.viewer.scene import Scene
+from embryo.workers import Workers
+
+if TYPE_CHECKING:
+    from embryo.interface.training import Training
+
+_CLASSIFIER_KEYS = "classes", "hidden", "outputs", "activation", "fitness", "per_class", "centre"
+_POET_KEYS = *_CLASSIFIER_KEYS, "backprop", "mapping", "sites", "scale", "model_seed"
+
+
+class _BodyModel(Model):
+    """Its methods import the kernels only when called, so that bad input is refused quickly."""
+
+    groups = BodyConfig, GeneSearchSettings
+    derived_keys: tuple[str, ...] = "shape", "input_mean"
+    budget_keys = ("genes",)
+
+    def load(self, params: Params, file: Path, options: dict[str, Any]) -> Organism:
+        from embryo.models.epigenetic.body import Body
+
+        config = config_of(params, BodyConfig, needed=("shape",))
+        with blaming(file):
+            return Body(config, params.genome)
+
+    def scene(self, organism: Organism, inputs: Inputs | None) -> Scene:
+        from embryo.models.epigenetic.body import Body
+        from embryo.models.epigenetic.scene import BodyScene
+
+        assert isinstance(organism, Body)
+        images = inputs.dataset.test if isinstance(inputs, Samples) else None
+        return BodyScene(organism, target_pictures(inputs, organism), images)
+
+    def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
+        seed_matters = config.get("mapping") == "random"
+        return {key: value for key, value in config.items() if key != "model_seed" or seed_matters}
+
+
+class PaintingModel(_BodyModel):
+    """Epigenetic Tracking paints one picture."""
+
+    name = "epigenetic"
+    derived_keys = *_BodyModel.derived_keys, *_POET_KEYS
+
+    def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:
+        settings.check_fewer("elites", "population", sources.entries)
+        pictures = Pictures.gather(settings, sources)
+        return settings.with_values(shape=pictures.targets[0].picture.shape), pictures
+
+    def training(self, task: Task, workers: Workers) -> "Training":
+        from embryo.models.epigenetic.training.training import PaintingTraining
+
+        return PaintingTraining(task, workers)
+
+
+class PoetModel(_BodyModel):
+    """POET grows the weights of a classifier or, given a `function`, any array of a `shape`."""
+
+    name = "poet"
+    input_keys = ("data",)
+    plugins = "function", "shape"
+
+    def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:
+        settings.check_fewer("elites", "population", sources.entries)
+        if function := sources.plugins.get("function"):
+            shape = convert("shape", Entry(sources.plugins["shape"]), Shape)
+            return settings.with_values(shape=shape, classes=None), Vector(function, shape)
+        samples = Samples.gather(settings, sources)
+        pixels = samples.dataset.train.pixels
+        mean = np.rint(pixels.mean(0)) if settings[GeneSearchSettings].centre else np.zeros(1)
+        input_mean = tuple(mean.astype(int).ravel().tolist())
+        fitted = {"shape": pixels.shape[1:], "classes": samples.classes, "input_mean": input_mean}
+        return settings.with_values(**fitted), samples
+
+    def training(self, task: Task, workers: Workers) -> "Training":
+        from embryo.models.epigenetic.training.training import ClassifierTraining, FunctionTraining
+
+        kind = FunctionTraining if isinstance(task.inputs, Vector) else ClassifierTraining
+        return kind(task, workers)

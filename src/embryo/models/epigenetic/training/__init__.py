@@ -1,0 +1,1 @@
+"""How genes are searched for."""

@@ -1,0 +1,110 @@
+"""What a finished run found, beyond the summary that every model has."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from embryo.errors import InputError
+from embryo.formats.files import read_text
+from embryo.runs.record import RESULT
+
+_TRAILER_BYTES = 4096  # a cellular model's trailer has some 500, and the run's name
+
+
+class Findings(NamedTuple):
+    """Each is None where the model has no such figure, or the run did not record it."""
+
+    reproduced: bool | None = None
+    repairs: bool | None = None  # on all targets
+    psnr: float | None = None  # of the worst target
+    worst_pixel: float | None = None  # of all targets
+    constructed: bool | None = None
+    structure_constructed: bool | None = None
+    states: int | None = None
+    chemicals: int | None = None
+    hidden: int | list[int] | None = None
+    weights: int | None = None
+
+
+class _Target(msgspec.Struct):
+    solved: bool | None = None
+    reproduced: bool | UnsetType | None = UNSET
+    repairs: bool | None = None
+    psnr: float | None = None
+    worst_pixel: float | None = None
+
+    @property
+    def repairs_the_picture(self) -> bool | None:
+        """In a file without `reproduced`, `repairs` was also true of a wrong picture."""
+        if self.reproduced is UNSET and self.repairs:
+            return bool(self.solved)
+        return self.repairs
+
+
+class _Structure(msgspec.Struct):
+    constructed: bool | None = None
+
+
+class _Result(msgspec.Struct):
+    targets: list[_Target] = []
+    reproduced: bool | None = None
+    constructed: bool | None = None
+    weights: int | None = None
+    structure: _Structure | None = None
+
+
+class _Network(msgspec.Struct):
+    controller: str = "mlp"
+    states: int | None = None
+    chemicals: int | None = None
+    hidden: int | list[int] | None = None
+
+
+def read_findings(folder: Path, settings: dict[str, Any]) -> Findings:
+    try:
+        result = msgspec.json.decode(read_text(folder / RESULT, 16), type=_Result)
+    except msgspec.MsgspecError as error:
+        raise InputError(f"the file is damaged: {error}", folder / RESULT) from None
+    chosen = result.weights is not None  # such a search may have chosen the network's size
+    network = (
+        _read_network(folder / "best.params") if chosen else _Network(hidden=settings.get("hidden"))
+    )
+    psnrs = _if_all_known([target.psnr for target in result.targets])
+    worst_pixels = _if_all_known([target.worst_pixel for target in result.targets])
+    return Findings(
+        reproduced=result.reproduced,
+        repairs=_all_true([target.repairs_the_picture for target in result.targets]),
+        psnr=min(psnrs, default=None),
+        worst_pixel=max(worst_pixels, default=None),
+        constructed=result.constructed,
+        structure_constructed=result.structure.constructed if result.structure else None,
+        states=network.states,
+        chemicals=network.chemicals,
+        hidden=network.hidden if network.controller == "mlp" else None,
+        weights=result.weights,
+    )
+
+
+def _read_network(path: Path) -> _Network:
+    """From the trailer of a params file, without reading the genome before it."""
+    with contextlib.suppress(OSError, msgspec.MsgspecError, ValueError), path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - _TRAILER_BYTES, 0))
+        return msgspec.json.decode(file.read().partition(b"#")[2], type=_Network)
+    return _Network()
+
+
+def _if_all_known(figures: list[float | None]) -> list[float]:
+    known = [figure for figure in figures if figure is not None]
+    return known if len(known) == len(figures) else []
+
+
+def _all_true(answers: list[bool | None]) -> bool | None:
+    """None if that hangs on an answer that is not known."""
+    if False in answers:
+        return False
+    return True if answers and None not in answers else None

@@ -1,0 +1,55 @@
+"""The way into reports."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from embryo.errors import InputError
+from embryo.formats.files import write_csv, write_text
+from embryo.formats.run_files import check_output
+from embryo.studies.reports import curves, tables
+from embryo.studies.reports.finding import Found, find_runs
+from embryo.studies.reports.groups import Group, compare
+from embryo.viewer.plots import check_name, figure_in
+
+
+class Report(NamedTuple):
+    runs: list[Found]
+    groups: list[Group]
+
+
+def make_report(
+    folders: list[Path], html: Path | None, csv: Path | None, figure: Path | None
+) -> Report:
+    """Compare the runs under the folders, and write the files that are named."""
+    if figure:
+        check_name(figure)
+    if html:
+        _check_name(html, "a page", ".html", ".htm")
+    if csv:
+        _check_name(csv, "a table", ".csv")
+    runs = find_runs(folders)
+    families = compare(runs)
+    groups, plots = [group for family in families for group in family], curves.in_plots(families)
+    if figure:
+        if not 0 < len(plots) <= curves.MOST_PLOTS:
+            raise InputError(
+                f"a figure holds 1 to {curves.MOST_PLOTS} plots, not {len(plots)}", figure
+            )
+        with figure_in(figure, figsize=(8, 4 * len(plots)), layout="constrained") as sheet:
+            for axes, each in zip(
+                sheet.subplots(len(plots), squeeze=False).flat, plots, strict=True
+            ):
+                curves.plot(axes, each)
+    if csv:
+        write_csv(csv, tables.rows(runs, groups))
+    if html:
+        from embryo.studies.reports.page import page
+
+        write_text(html, page(runs, families))
+    return Report(runs, groups)
+
+
+def _check_name(path: Path, content: str, *suffixes: str) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{content}'s name must end in {' or '.join(suffixes)}", path)
+    check_output(path)

@@ -1,1 +1,0 @@
-"""Showing an embryo."""

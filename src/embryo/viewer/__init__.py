@@ -1,0 +1,1 @@
+"""The window, the exports and the plots, of any model's scene."""
