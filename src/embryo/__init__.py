@@ -1,11 +1,16 @@
 """Evolve a tiny network that, run in every cell, grows a picture and heals it.
 
-import embryo
+Example:
+    ```python
+    import embryo
 
-result = embryo.optimize("flag.png", output="runs/flag")
-body = embryo.load("runs/flag")
-body.develop()
-body.picture()
+    result = embryo.optimize("flag.png", output="runs/first")
+    print(result.reproduced)
+
+    organism = embryo.load("runs/first")
+    organism.develop()
+    picture = organism.picture()
+    ```
 """
 
 import lazy_loader

@@ -1,12 +1,30 @@
-"""The one error that users are meant to see."""
+"""`InputError`, the one error that users are meant to see, and ways to word its message."""
 
 import contextlib
 import difflib
 from collections.abc import Iterable, Iterator
 
+_LEAST_SIMILARITY = 0.5  # of a suggested key, from 0 to 1; a wrong hint does less harm than none
+_LONGEST_QUOTE = 60  # characters of a user's value, so that a message stays on one line
+
 
 class InputError(ValueError):
-    """Bad input. The message is one line: where, then why."""
+    """A file, a setting or an argument cannot be used. The message is one line: where, then why.
+
+    The commands print it without a traceback.
+
+    Args:
+        cause: What is wrong, and if possible how to put it right.
+        where: The file, the line or the argument that is at fault, if there is one.
+
+    Example:
+        ```python
+        try:
+            embryo.optimize("flag.png", time_limit=-1)
+        except embryo.InputError as error:
+            print(error)
+        ```
+    """
 
     def __init__(self, cause: str, where: object = None) -> None:
         super().__init__(f"{where}: {cause}" if where else cause)
@@ -15,14 +33,14 @@ class InputError(ValueError):
 def unknown_key(key: str, known: Iterable[str], where: object) -> InputError:
     """An error that suggests the nearest known name."""
     spellings = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=0.5)
+    nearest = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=_LEAST_SIMILARITY)
     hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
     return InputError(f"unknown key {brief(key)}{hint}", where)
 
 
 @contextlib.contextmanager
 def needing(extra: str, purpose: object) -> Iterator[None]:
-    """Around the import of an optional library."""
+    """Put around the import of an optional library. If it fails, say which extra to install."""
     try:
         yield
     except ImportError:
@@ -32,7 +50,7 @@ def needing(extra: str, purpose: object) -> Iterator[None]:
 
 @contextlib.contextmanager
 def blaming(where: object) -> Iterator[None]:
-    """Name a file in any `InputError` that is raised inside."""
+    """Put `where`, such as a file, before the message of any `InputError` raised inside."""
     try:
         yield
     except InputError as error:
@@ -40,6 +58,8 @@ def blaming(where: object) -> Iterator[None]:
 
 
 def brief(value: object) -> str:
-    """A user's value, fit for a one-line message."""
+    """The `repr` of a user's value, cut short if it is long."""
     text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
+    if len(text) <= _LONGEST_QUOTE:
+        return text
+    return text[: _LONGEST_QUOTE - len("...")] + "..."

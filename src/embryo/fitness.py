@@ -1,4 +1,10 @@
-"""How far a grown picture is from its target. Pictures here are (..., channel, cell)."""
+"""How far a grown picture is from its target, and how errors become a fitness.
+
+Pictures here are (..., channel, cell), from 0 to 1, and a measure of one has the shape (...).
+Lower errors and fitnesses are better. A picture is *solved* when its colour error is within
+`solved_below`, and *reproduced* when every pixel is also within `PIXEL_LIMIT`. docs/model.md has
+the equations.
+"""
 
 from collections.abc import Callable
 
@@ -10,6 +16,20 @@ Fitness = Callable[[np.ndarray, np.ndarray], float]
 PIXEL_LIMIT = 0.25
 """In a reproduced picture, no channel of any pixel is further than this from the target."""
 
+# A solved picture's error is small in itself, and also beside that of the best flat picture, which
+# would otherwise solve a target that has little contrast.
+_LARGEST_SOLVED_ERROR = 0.01
+_GAIN_OVER_FLAT = 10
+_LEAST_SOLVED_LIMIT = 1e-5  # or a flat target would have to be matched exactly
+
+_PSNR_OF_NO_VISIBLE_ERROR = 40.0
+_PSNR_OF_HALF_A_GREY_LEVEL = 54.2  # an 8-bit file could not show a smaller error
+_LEAST_ERROR = 1e-12  # stands in for 0 under a logarithm or in a share
+
+# A target's weight in a gradient goes with this power of its error. A higher one attends more to
+# the worst target.
+_WEIGHT_EXPONENTS = {"mean": 0, "funnel": 1.5, "worst": 1}
+
 
 def largest_error(target: np.ndarray) -> np.ndarray:
     """The squared distance to the worst possible picture, which scales the colour error."""
@@ -19,14 +39,15 @@ def largest_error(target: np.ndarray) -> np.ndarray:
 
 
 def colour_error(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """From 0 for the target itself to 1 for the worst possible picture."""
+    """The squared error, scaled from 0 for the target to 1 for the worst possible picture."""
     difference = picture - target
     return np.vecdot(difference, difference).sum(-1) / largest_error(target)
 
 
 def solved_below(target: np.ndarray) -> np.ndarray:
-    """The largest error of a solved picture: 0.01, and a tenth of the best flat picture's."""
-    return np.clip(colour_error(target, target.mean(-1, keepdims=True)) / 10, 1e-5, 0.01)
+    """The largest colour error at which a picture of this target counts as solved."""
+    flat_error = colour_error(target, target.mean(-1, keepdims=True))
+    return np.clip(flat_error / _GAIN_OVER_FLAT, _LEAST_SOLVED_LIMIT, _LARGEST_SOLVED_ERROR)
 
 
 def pixel_errors(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -49,18 +70,18 @@ def describe_misses(errors: np.ndarray, width: int) -> str:
 
 
 def psnr_goal(has_budget: bool) -> float:
-    """The PSNR at which a reproduced picture is not worth improving.
+    """The PSNR in dB at which a reproduced picture is not worth improving.
 
-    At 40 dB the eye finds no difference. A budget is spent on up to 54.2 dB: half a grey level.
+    A run with a budget has been told to spend it, and so aims higher.
     """
-    return 54.2 if has_budget else 40.0
+    return _PSNR_OF_HALF_A_GREY_LEVEL if has_budget else _PSNR_OF_NO_VISIBLE_ERROR
 
 
 def psnr(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """The peak signal-to-noise ratio in dB, at most 120."""
     difference = picture - target
     mean_square = np.square(difference, out=difference).mean((-2, -1))
-    return -10 * np.log10(np.maximum(mean_square, 1e-12))
+    return -10 * np.log10(np.maximum(mean_square, _LEAST_ERROR))
 
 
 def with_step_penalty(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> np.ndarray:
@@ -69,17 +90,25 @@ def with_step_penalty(errors: np.ndarray, steps: np.ndarray, max_steps: int) -> 
 
 
 def target_weights(errors: np.ndarray, how: str) -> np.ndarray:
-    """Each target's share in a gradient: a smooth stand-in for the slope of `combine`."""
-    shares = (errors + 1e-12) ** {"mean": 0, "funnel": 1.5, "worst": 1}[how]
+    """Each target's weight in a gradient: a smooth stand-in for the derivative of `combine`.
+
+    `errors` and the weights are (target,). The weights sum to 1.
+    """
+    shares = (errors + _LEAST_ERROR) ** _WEIGHT_EXPONENTS[how]
     return shares / shares.sum()
 
 
 def combine(scores: np.ndarray, how: str) -> np.ndarray:
-    """One score from the targets' scores, which lie along the last axis."""
+    """One score (...) from the targets' scores (..., target).
+
+    `how` is `mean`, `worst`, or `funnel`: the worst, with penalties for how far the best is ahead.
+    """
     if how == "mean":
         return scores.mean(-1)
-    worst, best = scores.max(-1), scores.min(-1)
+    worst = scores.max(-1)
     if how == "worst":
         return worst
-    gap, ratio = worst - best, best / np.maximum(worst, 1e-30)
+    best = scores.min(-1)
+    gap = worst - best
+    ratio = best / np.maximum(worst, 1e-30)  # not 0 / 0 when all are perfect
     return worst + gap / 4 + worst * (1 - ratio) / 4

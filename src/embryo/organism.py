@@ -8,12 +8,15 @@ from embryo.pixels import as_png
 
 
 class Organism(ABC):
-    """Something that develops step by step, and shows a picture. `load` returns one.
+    """Something that develops from a genome step by step, and shows a picture.
+
+    `load` returns one: an `Embryo` for the cellular model, or a `Body` for the epigenetic ones. A
+    model of your own subclasses it. A notebook shows it as its picture.
 
     Attributes:
         model_name: The name of its model, as in the setting `model`.
-        width: Of its picture, in pixels.
-        height: Of its picture, in pixels.
+        width: The width of its picture, in pixels.
+        height: The height of its picture, in pixels.
         steps: How many steps it has taken since the start.
 
     Example:
@@ -31,7 +34,7 @@ class Organism(ABC):
 
     @abstractmethod
     def reset(self) -> None:
-        """Go back to the start."""
+        """Go back to the start of development, before the first step."""
 
     @abstractmethod
     def step(self) -> None:
@@ -40,7 +43,7 @@ class Organism(ABC):
     @property
     @abstractmethod
     def finished(self) -> bool:
-        """Whether development has ended."""
+        """Whether development has ended: it has come to rest, or has run out of steps."""
 
     @abstractmethod
     def picture(self) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""Pictures as arrays.
+"""Pictures as arrays: their two layouts, resizing, and conversion to images.
 
 A *picture* is (y, x) for grey or (y, x, 3) for RGB. The same numbers as *colours* are
-(channel, cell). Both run from 0 (black) to 1 (white).
+(channel, cell), with the cells row by row. Both run from 0 (black) to 1 (white).
 """
 
 import io
@@ -9,17 +9,23 @@ import io
 import numpy as np
 from PIL import Image
 
+USUAL_SIDE = 256
+"""Small pictures are enlarged to about this many pixels a side, so that their cells can be seen."""
+
 
 def as_picture(colours: np.ndarray, width: int) -> np.ndarray:
+    """From (channel, cell) to (y, x) or (y, x, 3)."""
     planes = colours.reshape(len(colours), -1, width)
     return planes[0] if len(planes) == 1 else np.moveaxis(planes, 0, -1)
 
 
 def as_colours(picture: np.ndarray) -> np.ndarray:
+    """From (y, x) or (y, x, 3) to (channel, cell)."""
     return np.ascontiguousarray(picture.reshape(picture.shape[0] * picture.shape[1], -1).T)
 
 
 def to_image(picture: np.ndarray) -> Image.Image:
+    """An 8-bit image of a picture. Floats are clipped to 0 to 1, and bytes are kept as they are."""
     if picture.dtype == np.uint8:
         return Image.fromarray(picture)
     levels = np.fmin(np.fmax(picture, 0), 1)  # NaN counts as black
@@ -28,23 +34,23 @@ def to_image(picture: np.ndarray) -> Image.Image:
 
 
 def as_png(picture: np.ndarray) -> bytes:
-    """Enlarged to some 256 pixels a side."""
-    image, file = to_image(picture), io.BytesIO()
-    scale = max(256 // max(image.size), 1)
-    image.resize((scale * image.width, scale * image.height), Image.Resampling.NEAREST).save(
-        file, "PNG"
-    )
+    """The content of a PNG file of the picture, enlarged if it is small."""
+    image = to_image(picture)
+    scale = max(USUAL_SIDE // max(image.size), 1)
+    image = image.resize((scale * image.width, scale * image.height), Image.Resampling.NEAREST)
+    file = io.BytesIO()
+    image.save(file, "PNG")
     return file.getvalue()
 
 
 def fit(width: int, height: int, side: int) -> tuple[int, int]:
-    """The size of the same shape whose longer side is `side`."""
+    """The width and height, scaled alike so that the longer is `side`."""
     scale = side / max(width, height)
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def resized(picture: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Each new pixel is the mean of those that it covers."""
+    """The picture at another size. Each new pixel is the mean of those that it covers."""
     if picture.shape[:2] == (height, width):
         return picture
     if picture.ndim == 3:
