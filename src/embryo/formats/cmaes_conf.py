@@ -1,4 +1,8 @@
-"""cmaes.conf, the `initials.par` format of Hansen's c-cmaes."""
+"""cmaes.conf, the `initials.par` format of Hansen's c-cmaes.
+
+A scalar is `name value`. A vector is `name COUNT:`, with its values on the lines below. `#` and `%`
+start comments. Many scalars have special values, such as a negative one for the default.
+"""
 
 import itertools
 import re
@@ -8,29 +12,52 @@ from typing import Any
 
 from embryo.errors import InputError, brief, unknown_key
 from embryo.formats.files import add_entry, read_text
-from embryo.settings.values import Count, Entries, Entry, Positive, convert
+from embryo.settings.values import LARGEST_NUMBER, Count, Entries, Entry, Positive, convert
 
+# The names of c-cmaes, and their keys in embryo.yaml.
 _VECTORS = {
-    "initialX": "initial_x", "typicalX": "typical_x",
-    "initialStandardDeviations": "step_sizes", "diffMinChange": "min_step_sizes",
-}  # fmt: skip
+    "initialX": "initial_x",
+    "typicalX": "typical_x",
+    "initialStandardDeviations": "step_sizes",
+    "diffMinChange": "min_step_sizes",
+}
 _SCALARS = {
-    "lambda": "population", "mu": "parents", "weights": "recombination", "seed": "seed",
-    "stopMaxFunEvals": "evaluations", "stopMaxIter": "generations", "stopFitness": "stop_fitness",
-    "stopTolFun": "tol_fun", "stopTolFunHist": "tol_fun_hist", "stopTolX": "tol_x",
-    "stopTolUpXFactor": "tol_up_x", "fac*damps": "damping_factor", "fac*ccov": "covariance_factor",
-    "diagonalCovarianceMatrix": "diagonal_generations", "updatecov": "decompose_every",
-}  # fmt: skip
+    "lambda": "population",
+    "mu": "parents",
+    "weights": "recombination",
+    "seed": "seed",
+    "stopMaxFunEvals": "evaluations",
+    "stopMaxIter": "generations",
+    "stopFitness": "stop_fitness",
+    "stopTolFun": "tol_fun",
+    "stopTolFunHist": "tol_fun_hist",
+    "stopTolX": "tol_x",
+    "stopTolUpXFactor": "tol_up_x",
+    "fac*damps": "damping_factor",
+    "fac*ccov": "covariance_factor",
+    "diagonalCovarianceMatrix": "diagonal_generations",
+    "updatecov": "decompose_every",
+}
 _BUDGET_FACTOR = "fac*maxFunEvals"
+# Names that are accepted and ignored. The misspelling is c-cmaes's own.
 _NO_EFFECT = [
-    "N", "fac*cs", "ccumcov", "mucov", "fac*updatecov", "maxTimeFractionForEigendecompostion",
-    "resume", "function", "restarts",
-]  # fmt: skip
+    "N",
+    "fac*cs",
+    "ccumcov",
+    "mucov",
+    "fac*updatecov",
+    "maxTimeFractionForEigendecompostion",
+    "resume",
+    "function",
+    "restarts",
+]
 _ALIASES = {
-    "xstart": "initialX", "sigma": "initialStandardDeviations", "mincoorstddev": "diffMinChange",
+    "xstart": "initialX",
+    "sigma": "initialStandardDeviations",
+    "mincoorstddev": "diffMinChange",
     "fac*damp": "fac*damps",
     "maxTimeFractionForEigendecomposition": "maxTimeFractionForEigendecompostion",
-}  # fmt: skip
+}
 _SPELLINGS = {name: name for name in [*_VECTORS, *_SCALARS, _BUDGET_FACTOR, *_NO_EFFECT]} | _ALIASES
 _NAMES = {spelling.lower(): name for spelling, name in _SPELLINGS.items()}
 _TAKE_A_WORD = "weights", "resume"
@@ -39,13 +66,19 @@ _BUDGETS = "stopMaxFunEvals", "stopMaxIter"
 _TOLERANCES = "stopTolFun", "stopTolFunHist", "stopTolX"
 # A value below these asks for the default. That of a budget or of stopFitness is never to stop.
 _DEFAULT_BELOW = {
-    "lambda": 2, "mu": 1, "stopMaxFunEvals": 0, "stopMaxIter": 0, "stopFitness": 0, "updatecov": 0,
-    "stopTolUpXFactor": 0, "fac*damps": 0, "fac*ccov": 0, _BUDGET_FACTOR: 0,
-}  # fmt: skip
+    "lambda": 2,
+    "mu": 1,
+    "stopMaxFunEvals": 0,
+    "stopMaxIter": 0,
+    "stopFitness": 0,
+    "updatecov": 0,
+    "stopTolUpXFactor": 0,
+    "fac*damps": 0,
+    "fac*ccov": 0,
+    _BUDGET_FACTOR: 0,
+}
 # No run gets this far, and it still fits a 64-bit counter.
 _UNLIMITED = 1e18
-# Stands for infinity, which settings do not take.
-_LARGEST = 1e300
 # What is left of a number that has a space or a comma in it: `1 000`, `1 e-9`, `0,5`.
 _PART_OF_A_NUMBER = re.compile(r"[-+.,*/^ex]*\d", re.IGNORECASE)
 
@@ -62,7 +95,8 @@ class _Statement:
 
 def read_cmaes_conf(path: Path) -> tuple[Entries, list[str]]:
     """The file's settings under their embryo.yaml keys, and notes for the user."""
-    if not (given := _parse(path)):
+    given = _parse(path)
+    if not given:
         raise InputError("the file holds no settings", path)
     found = {
         name: Entry(meaning, where)
@@ -77,17 +111,18 @@ def read_cmaes_conf(path: Path) -> tuple[Entries, list[str]]:
         else:
             del found["stopMaxFunEvals"]
     keys = _VECTORS | _SCALARS
-    idle = [name for name in found if name not in keys]
+    ignored = [name for name in found if name not in keys]
     entries = {
         keys[name]: Entry(value, f"{where}: {name}")
         for name, (value, where) in found.items()
         if name in keys
     }
-    return entries, [f"no effect in {path.name}: {', '.join(idle)}"] if idle else []
+    notes = [f"no effect in {path.name}: {', '.join(ignored)}"] if ignored else []
+    return entries, notes
 
 
 def _meaning(name: str, value: Any) -> Any:
-    """The setting's value for one of c-cmaes, or None for the default."""
+    """Translate a value of c-cmaes, which may be a special one. None asks for the default."""
     if name == "weights":
         return _WEIGHTS.get(value.lower(), value)
     if not isinstance(value, str) or not _is_number(value):
@@ -105,10 +140,11 @@ def _meaning(name: str, value: Any) -> Any:
         return 1  # always
     if name == "updatecov" and number == 0:
         return 1  # in every generation
-    return _LARGEST if number > _LARGEST else value
+    return LARGEST_NUMBER if number > LARGEST_NUMBER else value  # settings take no infinity
 
 
 def _parse(path: Path) -> Entries:
+    """The file's values as text, under the names of c-cmaes."""
     found: Entries = {}
     for statement in _statements(path):
         name = statement.name
@@ -154,6 +190,7 @@ def _is_commented_out_key(line: str) -> bool:
 
 
 def _awaits_a_word(statement: _Statement | None) -> bool:
+    """Whether the statement's value is a word, not a number, and has yet to come."""
     if statement is None:
         return False
     return statement.name in _TAKE_A_WORD and not statement.beside and not statement.below

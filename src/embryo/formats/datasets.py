@@ -13,7 +13,7 @@ import numpy as np
 from embryo.errors import InputError
 from embryo.formats.idx import MAX_DEPTH, checked_size, find_idx_files, read_idx
 
-MAX_INPUTS = 1 << 16
+MAX_INPUTS = 1 << 16  # numbers in an image; a classifier has a weight for each per neuron
 _KEYS = "x_train", "y_train", "x_test", "y_test"
 # A key is a word for the content and one for the split, in either order.
 _WORDS = {
@@ -47,13 +47,15 @@ _OTHER_FILES = [
 
 
 class Images(NamedTuple):
-    """Labelled images: bytes as (image, ...), and each one's class."""
+    """Labelled images: bytes as (image, ...), and each one's class as (image,)."""
 
     pixels: np.ndarray
     labels: np.ndarray
 
 
 class Dataset(NamedTuple):
+    """The images to train on, and those held out for testing."""
+
     train: Images
     test: Images
 
@@ -62,7 +64,8 @@ def read_dataset(path: Path, as_stored: bool = False) -> Dataset:
     """Images come as (n, y, x), or (n, y, x, channel); `as_stored` leaves their axes untouched."""
     if files := find_idx_files(path):
         return as_dataset([read_idx(file) for file in files], files, as_stored)
-    if not (os.path.isfile(path) and (arrays := _read_npz(path))):
+    arrays = _read_npz(path) if os.path.isfile(path) else None
+    if not arrays:
         raise _not_a_dataset(path)
     return as_dataset(list(arrays.values()), [f"{path}: {key}" for key in arrays], as_stored)
 
@@ -70,7 +73,10 @@ def read_dataset(path: Path, as_stored: bool = False) -> Dataset:
 def as_dataset(
     arrays: list[np.ndarray], names: list[Path] | list[str], as_stored: bool = False
 ) -> Dataset:
-    """Check x_train, y_train, x_test and y_test, and bring them into form."""
+    """Check x_train, y_train, x_test and y_test, and convert them to bytes and whole labels.
+
+    `names` says where each array came from, for messages.
+    """
     x_train, y_train, x_test, y_test = map(np.asarray, arrays)
     for array, name in zip((x_train, y_train, x_test, y_test), names, strict=True):
         if array.dtype.kind not in "buif" or not array.size or not array.ndim:
@@ -94,7 +100,7 @@ def as_dataset(
 
 
 def dataset_bytes(dataset: Dataset) -> bytes:
-    """As an .npz."""
+    """The content of an .npz that holds the data set."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for key, array in zip(_KEYS, (*dataset.train, *dataset.test), strict=True):
@@ -119,7 +125,9 @@ def _bytes(pixels: np.ndarray, scale: int, where: object) -> np.ndarray:
         found = f"{float(pixels.min()):g} to {float(pixels.max()):g}"
         raise InputError(f"pixels must run from 0 to 255, or all from 0 to 1; found {found}", where)
     scaled = pixels * np.uint8(scale)
-    return (np.rint(scaled) if scaled.dtype.kind == "f" else scaled).astype(np.uint8, copy=False)
+    if scaled.dtype.kind == "f":
+        scaled = np.rint(scaled)
+    return scaled.astype(np.uint8, copy=False)
 
 
 def _labels(labels: np.ndarray, images: int, where: object) -> np.ndarray:
@@ -177,6 +185,7 @@ def _matching_keys(found: list[str], path: Path) -> list[str]:
 
 
 def _spellings(key: str, found: list[str]) -> list[str]:
+    """Those of the `found` names that could mean `key`, such as `train_images` for `x_train`."""
     if exact := [name for name in found if name.lower() == key]:
         return exact
     content, split = key.split("_")

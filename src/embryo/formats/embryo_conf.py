@@ -1,4 +1,11 @@
-"""embryo.conf, the experiment file of the 2010 program."""
+"""embryo.conf, the experiment file of the 2010 program.
+
+It holds `name = value` settings, and *groups* that nest them in brackets. `#` starts a comment.
+
+    width = 32
+    target.pic = disc | cross
+    controller( mlp.controller( nb.hidden.neurons = 8 ) )
+"""
 
 import os
 import re
@@ -9,24 +16,37 @@ from embryo.errors import InputError, brief, unknown_key
 from embryo.formats.files import add_entry, read_text
 from embryo.settings.values import Entries, Entry, convert
 
-# For each group, the names that it may hold. A setting maps to its key in embryo.yaml.
+_TOP = ""  # the name of the group that is the whole file
+# The settings that each group may hold, and their keys in embryo.yaml.
 _SETTINGS = {
-    "": {
-        "width": "width", "height": "height", "nb.states": "states", "nb.chemicals": "chemicals",
-        "diffuse.chemicals": "diffuse", "target.pic": "targets", "path": "path",
-        "nb.steps.max": "max_steps", "different.init.values": "start", "gui.output": "watch",
+    _TOP: {
+        "width": "width",
+        "height": "height",
+        "nb.states": "states",
+        "nb.chemicals": "chemicals",
+        "diffuse.chemicals": "diffuse",
+        "target.pic": "targets",
+        "path": "path",
+        "nb.steps.max": "max_steps",
+        "different.init.values": "start",
+        "gui.output": "watch",
     },
     "mlp.controller": {"nb.hidden.neurons": "hidden"},
     "esn.controller": {"density": "density", "spectral.radius": "spectral_radius"},
     "energy.monitor": {"window.size": "window"},
     "fixed.monitor": {"max.nb.steps": "fixed_steps"},
-}  # fmt: skip
+}
+# The groups that each group may hold.
 _GROUPS = {
-    "": ["controller", "monitor"],
+    _TOP: ["controller", "monitor"],
     "controller": ["mlp.controller", "esn.controller"],
     "monitor": ["energy.monitor", "fixed.monitor"],
 }
+# A comment, a quoted text, a punctuation mark, a word, or a quote that is never closed.
 _TOKEN = re.compile(r'#.*|"[^"]*"|[=()]|[^\s=()#"]+|"')
+_END = Entry("")  # the token after the last
+_NOT_WORDS = "=", "(", ")", _END.value
+_PUBLISHED_HIDDEN_NEURONS = 8
 
 
 def read_embryo_conf(path: Path) -> Entries:
@@ -43,15 +63,17 @@ def read_embryo_conf(path: Path) -> Entries:
         entries["grid"] = Entry("variable" if len(names) == 1 else "static", targets.where)
         entries["signal"] = Entry("cutting", targets.where)
     # The file's network is the published one unless it says otherwise.
-    return {"hidden": Entry(8, str(path))} | entries
+    return {"hidden": Entry(_PUBLISHED_HIDDEN_NEURONS, str(path))} | entries
 
 
 def _with_suffix(name: str, folder: Path) -> str:
+    """The file of a target. The 2010 program left out `.pgm`, but a full name is accepted too."""
     named_in_full = os.path.isfile(folder / name) and not os.path.isfile(folder / f"{name}.pgm")
     return name if named_in_full else f"{name}.pgm"
 
 
 def _tokens(path: Path) -> Iterator[Entry]:
+    """Each word and punctuation mark, with its file and line."""
     for number, line in enumerate(read_text(path).splitlines(), 1):
         for word in _TOKEN.findall(line):
             if not word.startswith("#"):
@@ -60,30 +82,33 @@ def _tokens(path: Path) -> Iterator[Entry]:
 
 def _parse(tokens: list[Entry]) -> Entries:
     entries: Entries = {}
-    groups, end = [Entry("")], Entry("")
-    tokens = [end, end, *reversed(tokens)]
-    while (token := tokens.pop()) is not end:
-        name, group = token.value.lower(), groups[-1].value
-        settings, subgroups = _SETTINGS.get(group, {}), _GROUPS.get(group, [])
-        if name == ")" and group:
-            groups.pop()
+    open_groups = [Entry(_TOP)]
+    # A stack with the next token on top. Two ends lie below, since parsing looks two tokens ahead.
+    tokens = [_END, _END, *reversed(tokens)]
+    while (token := tokens.pop()) is not _END:
+        name = token.value.lower()
+        group = open_groups[-1].value
+        settings = _SETTINGS.get(group, {})
+        subgroups = _GROUPS.get(group, [])
+        if name == ")" and group != _TOP:
+            open_groups.pop()
         elif name in settings:
             entry = Entry(_value(token, tokens), token.where)
             add_entry(entries, settings[name], entry, name)
         elif name in subgroups:
             if tokens.pop().value != "(":
                 raise InputError(f"expected ( after {name}", token.where)
-            if group:
+            if group != _TOP:  # mlp.controller within controller means `controller: mlp`
                 add_entry(entries, group, Entry(name.partition(".")[0], token.where), group)
-            groups.append(Entry(name, token.where))
-        elif name in "=()":
+            open_groups.append(Entry(name, token.where))
+        elif name in _NOT_WORDS:
             raise InputError(f"unexpected {brief(name)}", token.where)
-        elif group and name in [*_SETTINGS[""], *_GROUPS[""]]:
-            break
+        elif group != _TOP and name in [*_SETTINGS[_TOP], *_GROUPS[_TOP]]:
+            break  # a name from the top level: the open group lacks its bracket
         else:
             raise unknown_key(token.value, [*settings, *subgroups], token.where)
-    if len(groups) > 1:
-        raise InputError(f"{groups[-1].value}( is never closed", groups[-1].where)
+    if len(open_groups) > 1:
+        raise InputError(f"{open_groups[-1].value}( is never closed", open_groups[-1].where)
     return entries
 
 
@@ -92,7 +117,7 @@ def _value(key: Entry, tokens: list[Entry]) -> str:
     if tokens.pop().value != "=":
         raise InputError(f"expected = after {key.value}", key.where)
     words = [tokens.pop().value]
-    if words[0] in "=()" or tokens[-1].value == "=":
+    if words[0] in _NOT_WORDS or tokens[-1].value == "=":
         raise InputError(f"{key.value} has no value", key.where)
     while key.value.lower() == "target.pic" and _continues_list(words[-1], tokens):
         words.append(tokens.pop().value)
@@ -100,8 +125,8 @@ def _value(key: Entry, tokens: list[Entry]) -> str:
 
 
 def _continues_list(last: str, tokens: list[Entry]) -> bool:
-    """A list of names may have spaces and line breaks around its bars."""
+    """Whether the next token belongs to a list `a | b`, which may have spaces around its bars."""
     word = tokens[-1].value
-    if word in "=()" or tokens[-2].value in ("=", "("):
+    if word in _NOT_WORDS or tokens[-2].value in ("=", "("):
         return False
-    return "|" in word or (last.endswith("|") and word.lower() not in _SETTINGS[""])
+    return "|" in word or (last.endswith("|") and word.lower() not in _SETTINGS[_TOP])

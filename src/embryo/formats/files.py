@@ -1,4 +1,8 @@
-"""Reading and writing files, with errors that name the cause."""
+"""Reading and writing files, with any failure as an `InputError` that names the cause.
+
+Reads have a size limit, so that naming the wrong file cannot exhaust the memory. Writes are atomic:
+they go to a *draft* beside the file, which then replaces it.
+"""
 
 import contextlib
 import csv
@@ -16,15 +20,17 @@ from embryo.errors import InputError
 from embryo.settings.values import Entries, Entry
 
 DRAFT = ".embryo-draft-"  # how the name of a file starts while it is being written
+_MB = 2**20
+_FORMULA_STARTS = "=", "+", "-", "@"
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(limit_mb * 2**20 + 1)
+            data = file.read(limit_mb * _MB + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read: {getattr(error, 'strerror', error)}", path) from None
-    if len(data) > limit_mb * 2**20:
+    if len(data) > limit_mb * _MB:
         raise InputError(f"the file is larger than the limit of {limit_mb} MB", path)
     return data
 
@@ -37,7 +43,7 @@ def read_text(path: Path, limit_mb: int = 1) -> str:
 
 
 def add_entry(entries: Entries, key: str, entry: Entry, spelling: str) -> None:
-    """Add a setting that a file may give only once."""
+    """Add a setting that a file may give only once. `spelling` is its name in that file."""
     if key in entries:
         raise InputError(f"{spelling} is given twice (first at {entries[key].where})", entry.where)
     entries[key] = entry
@@ -45,6 +51,7 @@ def add_entry(entries: Entries, key: str, entry: Entry, spelling: str) -> None:
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
+    """Turn an `OSError` in the block into an `InputError` that names `path`."""
     try:
         yield
     except OSError as error:
@@ -53,7 +60,7 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a name to write to, which then takes the place of `path` in one move, or never."""
+    """Yield a draft to write to. It replaces `path` if the block succeeds, or else is deleted."""
     draft = path.with_name(f"{DRAFT}{secrets.token_hex(4)}{path.suffix}")
     try:
         with writing(path):
@@ -82,15 +89,16 @@ def write_json(path: Path, content: Any) -> None:
 def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
 
-    def plain(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    def escaped(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
         return f"'{cell}" if risky else cell
 
     text = io.StringIO()
-    csv.writer(text).writerows(map(plain, row) for row in rows)
+    csv.writer(text).writerows(map(escaped, row) for row in rows)
     write_text(path, text.getvalue())
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
+    """Write an .npz."""
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)

@@ -1,4 +1,8 @@
-"""Data sets in IDX files, as MNIST comes: finding a set's four files, and reading one."""
+"""Data sets in IDX files, as MNIST comes: finding a set's four files, and reading one.
+
+A *set* has four *parts*: the images and the labels, for training and for testing. An IDX file is
+two zero bytes, a byte for the type, one for the number of axes, each axis's length, and the data.
+"""
 
 import contextlib
 import gzip
@@ -16,7 +20,7 @@ import numpy as np
 
 from embryo.errors import InputError
 
-MAX_BYTES = 1 << 28  # in one array
+MAX_BYTES = 1 << 28  # in one array, so that a damaged header cannot exhaust the memory
 # Levels of subfolders to search: data/MNIST/raw, a folder per file, and one to spare.
 MAX_DEPTH = 4
 # Files and folders to look at, so that naming a home folder by mistake fails within seconds.
@@ -24,9 +28,11 @@ MAX_ENTRIES = 50_000
 # Sets to name in a message: the six of EMNIST, and a few beside them.
 _MAX_LISTED = 12
 _PARTS = {
-    "train-images": "train-images-idx3-ubyte", "train-labels": "train-labels-idx1-ubyte",
-    "test-images": "t10k-images-idx3-ubyte", "test-labels": "t10k-labels-idx1-ubyte",
-}  # fmt: skip
+    "train-images": "train-images-idx3-ubyte",
+    "train-labels": "train-labels-idx1-ubyte",
+    "test-images": "t10k-images-idx3-ubyte",
+    "test-labels": "t10k-labels-idx1-ubyte",
+}
 # Names differ between mirrors and unpackers: `t10k-images.idx3-ubyte` is one too.
 _NAME = re.compile(
     r"(?P<prefix>.*?)[-_. ]?(?P<split>train|t10k|test).(?P<content>images|labels)"
@@ -34,7 +40,8 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
-_DAMAGE = OSError, EOFError, ValueError, zlib.error
+_GZIP_MAGIC = b"\x1f\x8b"
+_READ_ERRORS = OSError, EOFError, ValueError, zlib.error
 
 
 @dataclass
@@ -74,10 +81,11 @@ def find_idx_files(path: Path) -> list[Path] | None:
 
 
 def read_idx(path: Path) -> np.ndarray:
+    """The array in an IDX file, which may be packed by gzip."""
     try:
         with path.open("rb") as raw:
             # Browsers unpack a download and keep its name.
-            file = gzip.open(raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw  # noqa: SIM115
+            file = gzip.open(raw) if raw.peek(2)[:2] == _GZIP_MAGIC else raw  # noqa: SIM115
             magic = file.read(4)
             if len(magic) < 4 or any(magic[:2]) or magic[2] not in _TYPES:
                 raise InputError("not an IDX file", path)
@@ -91,24 +99,25 @@ def read_idx(path: Path) -> np.ndarray:
         return np.frombuffer(data, dtype).reshape(shape)
     except InputError:
         raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"cannot read: {getattr(error, 'strerror', None) or error}", path
-        ) from None
+    except _READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read: {cause}", path) from None
 
 
 def checked_size(size: int, path: Path) -> int:
+    """The size of an array in bytes, unless it is too large to read."""
     if size > MAX_BYTES:
-        raise InputError(
-            f"an array of {size:,} bytes is over the limit of {MAX_BYTES >> 20} MB", path
-        )
+        cause = f"an array of {size:,} bytes is over the limit of {MAX_BYTES >> 20} MB"
+        raise InputError(cause, path)
     return size
 
 
 def _sets_named_by(path: Path) -> list[_Set]:
+    """The sets, complete or not, that a path given to `find_idx_files` could mean."""
     if (name := _NAME.fullmatch(path.name)) and os.path.exists(path):
-        key = _home(path), name["prefix"].lower()
-        return [found for found in _sets(key[0]) if (found.folder, found.prefix.lower()) == key]
+        home = _home(path)
+        key = home, name["prefix"].lower()
+        return [found for found in _sets(home) if (found.folder, found.prefix.lower()) == key]
     if os.path.isfile(path):
         return []
     root = _root(path)
@@ -130,6 +139,7 @@ def _home(file: Path) -> Path:
 
 
 def _sets(folder: Path) -> list[_Set]:
+    """All sets in and below a folder."""
     sets: dict[tuple[Path, str], _Set] = {}
     for file in itertools.islice(_walk(folder), MAX_ENTRIES):
         name = _NAME.fullmatch(file.name)

@@ -30,7 +30,7 @@ _NO_FLOCK = errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP
 _OPEN_FLAGS = os.O_RDWR | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 _GRACE_SECONDS = 0.5  # for a holder that is just leaving
 _RENEW_SECONDS = 0.25  # a holder must miss many renewals in a row to count as dead
-_LEASE_SECONDS = 4.0  # of no change; so long does a restarted job wait
+_LEASE_SECONDS = 4.0  # without a change, a holder is dead; a restarted job waits this long
 _POLL_SECONDS = 0.05
 _LONGEST_LEASE_FILE = 1024  # bytes; it has five short lines
 _START_FIELD = 19  # of /proc/PID/stat, counted from the state
@@ -49,7 +49,7 @@ class Lock:
         self._release = weakref.finalize(self, release)
 
     def release(self) -> None:
-        """Calling it again does nothing."""
+        """Let go of the folder. Calling it again does nothing."""
         self._release()
 
     def __enter__(self) -> Self:
@@ -198,7 +198,10 @@ def _runs_on_this_host(content: bytes) -> bool:
 
 
 def _start_time(pid: int) -> int | None:
-    """It tells a process from a later one with its id. None if it has ended, and off Linux."""
+    """When a process started, which tells it from a later one with the same id.
+
+    None if it has ended, or if this is not Linux.
+    """
     try:
         fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
     except OSError:

@@ -1,4 +1,8 @@
-"""Params files: a genome on one line, and a trailer that describes it."""
+"""Params files, which hold a genome as text.
+
+The numbers stand on one line. The *trailer* follows: a comment that holds a JSON object, with the
+settings needed to replay the genome. A file may lack it.
+"""
 
 import json
 import math
@@ -15,16 +19,19 @@ from embryo.settings.values import Entry, convert
 
 FORMAT = 1
 BEST = "best.params"
+_LARGEST_FILE_MB = 64  # some three million weights
 
 
 class Params(NamedTuple):
     """A genome, with what its trailer says of it, if anything.
 
     Attributes:
-        config: the settings that it needs to be replayed, with the name of its `model`.
-        run: the name of the run that wrote it.
-        score: its fitness when it was saved.
-        where: the file that it was read from, for messages.
+        genome: Its numbers. They are flat when read from a file.
+        config: The settings that it needs to be replayed, with the name of its `model`.
+        run: The name of the run that wrote it.
+        provenance: How its weights came about.
+        score: Its fitness when it was saved.
+        where: The file that it was read from, for messages.
     """
 
     genome: np.ndarray
@@ -40,7 +47,7 @@ Genomes = dict[str, Params]
 
 
 def params_text(params: Params) -> str:
-    text = f"{_words(params.genome.ravel().tolist())}\n"
+    text = f"{_numbers_text(params.genome.ravel().tolist())}\n"
     if not params.config:
         return text
     notes = {"run": params.run, "provenance": params.provenance, "score": params.score}
@@ -53,16 +60,17 @@ def write_params(path: Path, params: Params) -> None:
     write_text(path, params_text(params))
 
 
-def _words(numbers: list[float]) -> str:
-    """The shortest exact form of each, many times faster than `repr`."""
+def _numbers_text(numbers: list[float]) -> str:
+    """Each number in its shortest exact form. The JSON encoder is much faster than `repr`."""
     return msgspec.json.encode(numbers)[1:-1].replace(b",", b" ").decode()
 
 
 def read_params(path: Path) -> Params:
-    return parse_params(read_text(path, limit_mb=64), path)
+    return parse_params(read_text(path, _LARGEST_FILE_MB), path)
 
 
 def parse_params(text: str, name: object) -> Params:
+    """The genome in a file's text, over any number of lines. `name` is the file's, for messages."""
     weights = []
     described = Params(np.empty(0))
     for number, line in enumerate(text.splitlines(), 1):
@@ -83,19 +91,21 @@ def _weight(word: str, where: str) -> float:
 
 
 def _trailer(text: str, where: str) -> Params:
+    """What a trailer says, with an empty genome."""
     try:
         trailer = json.loads(text)
     except (ValueError, RecursionError):
         raise InputError("the trailer is cut off or damaged", where) from None
-    if (found := trailer.pop("format", None)) != FORMAT:
+    found = trailer.pop("format", None)
+    if found != FORMAT:
         raise InputError(f"this version reads params format {FORMAT}, not {brief(found)}", where)
     run = str(trailer.pop("run")) if "run" in trailer else None
     provenance = Entry(trailer.pop("provenance", None), where)
     score = Entry(trailer.pop("score", None), where)
     return Params(
-        np.empty(0),
-        None if "columns" in trailer else trailer,  # cells.params lists cells, not a genome
-        run,
-        convert("provenance", provenance, Provenance | None),
-        convert("score", score, float | None),
+        genome=np.empty(0),
+        config=None if "columns" in trailer else trailer,  # cells.params lists cells, not a genome
+        run=run,
+        provenance=convert("provenance", provenance, Provenance | None),
+        score=convert("score", score, float | None),
     )

@@ -16,14 +16,31 @@ _FRONT = "front"  # the only folder within a run folder
 
 # Glob patterns for what a run writes, and for its copies of the inputs.
 RUN_FILES = (
-    "settings.yaml", _MANIFEST, "result.json", "checkpoint.msgpack", "best.params*",
-    "best.cells.params*", "cells.params", "initial.params", "initial.cells.params", "history.csv",
-    "best.png", "fitness.png", _FRONT, "front.csv", "front.png", "backprop.npz",
-)  # fmt: skip
+    "settings.yaml",
+    _MANIFEST,
+    "result.json",
+    "checkpoint.msgpack",
+    "best.params*",
+    "best.cells.params*",
+    "cells.params",
+    "initial.params",
+    "initial.cells.params",
+    "history.csv",
+    "best.png",
+    "fitness.png",
+    _FRONT,
+    "front.csv",
+    "front.png",
+    "backprop.npz",
+)
 INPUT_COPIES = (
-    "target-[0-9].*", "target-[0-9][0-9].*", "data.npz",
-    "target-[0-9]", "target-[0-9][0-9]",  # of a picture whose name has no suffix
-)  # fmt: skip
+    "target-[0-9].*",
+    "target-[0-9][0-9].*",
+    "data.npz",
+    # Copies of pictures whose names have no suffix:
+    "target-[0-9]",
+    "target-[0-9][0-9]",
+)
 
 
 class _Manifest(msgspec.Struct):

@@ -22,7 +22,16 @@ LARGEST_PICTURE = 2048  # pixels a side, for any model
 
 
 class RunSettings(Struct, frozen=True, kw_only=True):
-    """The seed, and when to stop."""
+    """The seed, and when to stop.
+
+    Attributes:
+        seed: Of all random draws. If None, a fresh one is drawn.
+        evaluations: The budget of evaluations.
+        generations: The budget of generations.
+        time_limit: The budget of seconds.
+        stop_fitness: Stop at this fitness, in place of the model's usual goal.
+        watch: Show the best genome so far in a window.
+    """
 
     seed: int | None = None
     evaluations: Count | None = None
@@ -33,11 +42,18 @@ class RunSettings(Struct, frozen=True, kw_only=True):
 
     @property
     def budget(self) -> dict[str, Any]:
+        """Each kind of budget by its key, with None where there is no limit."""
         return {key: getattr(self, key) for key in BUDGETS}
 
 
 class PictureSettings(Struct, frozen=True, kw_only=True):
-    """How target pictures are read."""
+    """How target pictures are read.
+
+    Attributes:
+        resize: Scale them to this many pixels on their longer side.
+        white_level: The stored value that stands for white. If None, the file decides.
+        background: The red, green and blue under transparency, from 0 to 1. If None, white.
+    """
 
     resize: Annotated[int, whole(1, LARGEST_PICTURE)] | None = None
     white_level: Positive | None = None
@@ -49,10 +65,11 @@ class Settings:
     """All groups of one experiment. `settings[RunSettings]` picks one by its type.
 
     Attributes:
-        model: the model's name.
-        keys: those that a user may give for this model.
-        given: those that the user did give.
-        left_open: those whose value the search will choose.
+        model: The model's name.
+        groups: One record of each of the model's groups.
+        keys: The keys that a user may give for this model.
+        given: The keys that the user did give.
+        left_open: The keys whose value the search will choose, such as the size of a network.
     """
 
     model: str
@@ -69,8 +86,10 @@ class Settings:
         keys: Collection[str],
         entries: Mapping[str, Entry],
     ) -> Self:
+        """Check the user's entries, and sort them into groups. Other keys keep their defaults."""
         values = {key: entry for key, entry in entries.items() if key not in PATH_KEYS}
-        parsed = tuple(parse(group, values | {"model": Entry(model)}) for group in groups)
+        with_model = values | {"model": Entry(model)}
+        parsed = tuple(parse(group, with_model) for group in groups)
         return cls(model, parsed, frozenset(keys), frozenset(values))
 
     def __getitem__(self, kind: type[Group]) -> Group:
@@ -78,7 +97,10 @@ class Settings:
 
     def get(self, key: str) -> Any:
         """The value of a key in any group; None if the model has no such key."""
-        return next((getattr(group, key) for group in self.groups if hasattr(group, key)), None)
+        for group in self.groups:
+            if hasattr(group, key):
+                return getattr(group, key)
+        return None
 
     def with_values(self, **values: Any) -> Self:
         """A copy with these values. Keys that no group has are ignored."""
@@ -91,12 +113,12 @@ class Settings:
     def resolved(self) -> dict[str, Any]:
         """The keys and values that decide a run, as settings.yaml records them."""
         recorded = self.keys - {*PATH_KEYS, "watch", *self.left_open}
-        return {
-            key: list(value) if isinstance(value, tuple) else value
-            for group in msgspec.to_builtins([{"model": self.model}, *self.groups])
-            for key, value in group.items()
-            if value is not None and key in recorded
-        }
+        resolved = {}
+        for group in msgspec.to_builtins([{"model": self.model}, *self.groups]):
+            for key, value in group.items():
+                if value is not None and key in recorded:
+                    resolved[key] = list(value) if isinstance(value, tuple) else value
+        return resolved
 
     def check_fewer(self, key: str, other: str, entries: Mapping[str, Entry]) -> None:
         """Refuse a value of `key` that is not below that of `other`."""

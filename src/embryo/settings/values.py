@@ -1,4 +1,8 @@
-"""The kinds of value that settings have, and how a user's text becomes one."""
+"""The types that settings have, and how what a user wrote is checked and converted to one.
+
+A *kind* is a type annotation that msgspec can check. Its `Meta` holds the allowed range, and the
+description that an error message quotes. Upper limits are generous: they are there to catch slips.
+"""
 
 import functools
 import typing
@@ -12,13 +16,15 @@ from embryo.errors import InputError, brief
 
 
 def whole(least: int, most: int) -> Meta:
+    """The constraint on a whole number from `least` to `most`, both included."""
     return Meta(ge=least, le=most, description=f"a whole number from {least} to {most:,}")
 
 
-_POSITIVE = Meta(gt=0, le=1e300, description="a number above 0")
-_NOT_NEGATIVE = Meta(ge=0, le=1e300, description="a number from 0 up")
-Positive = Annotated[float, _POSITIVE]
-NotNegative = Annotated[float, _NOT_NEGATIVE]
+LARGEST_NUMBER = 1e300  # a bound that keeps out infinity
+_BOOLEAN_WORDS = {"yes": True, "on": True, "no": False, "off": False}  # beside true and false
+
+Positive = Annotated[float, Meta(gt=0, le=LARGEST_NUMBER, description="a number above 0")]
+NotNegative = Annotated[float, Meta(ge=0, le=LARGEST_NUMBER, description="a number from 0 up")]
 Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
 Seed = Annotated[int, whole(0, 2**32 - 1)]
@@ -30,7 +36,7 @@ Population = Annotated[int, whole(2, 10_000)]
 
 
 class Entry(NamedTuple):
-    """A setting as the user gave it, and where."""
+    """A setting's value as the user gave it, unchecked, and its source, such as `embryo.yaml:3`."""
 
     value: Any
     where: str = ""
@@ -47,12 +53,12 @@ def parse(group: type[Group], entries: Mapping[str, Entry]) -> Group:
 
 
 def convert(key: str, entry: Entry, kind: Any) -> Any:
-    """The entry's value, which may be text, as the type `kind`."""
+    """The entry's value, which may be text, as the type `kind`. `key` names it in any error."""
     if entry.value is None and type(None) not in typing.get_args(kind):
         raise InputError(f"{key} has no value", entry.where)
     value = entry.value.tolist() if hasattr(entry.value, "tolist") else entry.value
     if kind is bool and isinstance(value, str):
-        value = {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+        value = _BOOLEAN_WORDS.get(value.lower(), value)
     for reading in _readings(value):
         try:
             return msgspec.convert(reading, kind, strict=False)
@@ -62,17 +68,20 @@ def convert(key: str, entry: Entry, kind: Any) -> Any:
 
 
 def _readings(value: Any) -> tuple[Any, Any]:
-    """The value itself, and as a list of one."""
-    plain = [_plain(item) for item in value] if isinstance(value, list | tuple) else _plain(value)
+    """The ways to read a value: as it is, or as a list of one, for a setting that takes a list."""
+    if isinstance(value, list | tuple):
+        plain = [_normalised(item) for item in value]
+    else:
+        plain = _normalised(value)
     return plain, [plain]
 
 
-def _plain(value: Any) -> Any:
+def _normalised(value: Any) -> Any:
     """Text as the number that it spells (`.5`, `+8`, `1e5`), or else in lower case."""
     if isinstance(value, str):
-        for number in int, float:
+        for number_type in int, float:
             try:
-                return number(value)
+                return number_type(value)
             except ValueError:
                 continue
         return value.lower()
@@ -85,6 +94,7 @@ def _kinds(group: type[Struct]) -> dict[str, Any]:
 
 
 def _describe(kind: Any) -> str:
+    """The values that a kind allows, in words."""
     parts = [part for part in typing.get_args(kind) if part is not type(None)]
     if typing.get_origin(kind) is Annotated:
         return str(parts[1].description)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -174,10 +175,13 @@ def _netpbm_raster(image: Image.Image, where: object) -> Raster:
 
 
 def _aligned(data: bytes, image: ImageFile.ImageFile, maxval: int, where: object) -> bytes:
-    """A binary Netpbm header ends in one white-space byte; more would shift every pixel."""
+    """A binary Netpbm file with a CRLF after its header mended, and its length checked.
+
+    The header must end in one byte of white space. More would shift every pixel.
+    """
     start = image.tile[0].offset
     if image.mode == "1":
-        expected = -(-image.width // 8) * image.height
+        expected = math.ceil(image.width / 8) * image.height
     else:
         sample_size = 2 if maxval > WHITE_8_BIT else 1
         expected = image.width * image.height * len(image.getbands()) * sample_size
@@ -186,9 +190,8 @@ def _aligned(data: bytes, image: ImageFile.ImageFile, maxval: int, where: object
         data = data[: start - 1] + data[start:]
     found = len(data) - start
     if found < expected or (found > expected and (crlf or data[start : start + 1].isspace())):
-        raise InputError(
-            f"expected {expected} bytes of pixels after the header, found {found}", where
-        )
+        cause = f"expected {expected} bytes of pixels after the header, found {found}"
+        raise InputError(cause, where)
     return data
 
 

@@ -21,6 +21,9 @@ from embryo.pixels import fit, resized
 from embryo.settings import LARGEST_PICTURE
 
 MAX_FILE_MB = 256
+# Sides to suggest for a picture that is too large: under the general limit, and under a lower one.
+_SUGGESTED_SIDE = 1000
+_SUGGESTED_SMALL_SIDE = 64
 
 
 def read_picture(
@@ -62,7 +65,8 @@ def as_target(
     """The picture as a viewer shows it, with its longer side scaled to `resize`.
 
     `background` lies under transparency, and is white if None. `white_level` is the stored value
-    that stands for white. A picture whose three channels are equal is grey.
+    that stands for white. A picture whose three channels are equal is grey. Without `resize`, a
+    side over `limit` pixels is refused. `where` names the source in messages.
     """
     if white_level is not None and not 0 < white_level < math.inf:
         raise InputError(f"white_level must be a number above 0, not {white_level}", where)
@@ -83,6 +87,7 @@ def as_target(
 
 @contextlib.contextmanager
 def _decoding(where: object) -> Iterator[None]:
+    """Turn any failure of a decoder in the block into an `InputError`, and hide its warnings."""
     try:
         with warnings.catch_warnings(action="ignore"):
             warnings.simplefilter("error", Image.DecompressionBombWarning)
@@ -100,9 +105,8 @@ def _check_size(width: int, height: int, resize: int | None, where: object, limi
         raise InputError("the picture has no pixels", where)
     if max(width, height) > limit and not resize:
         cause = f"{width}x{height} is over the limit of {limit} pixels a side"
-        raise InputError(
-            f"{cause}; shrink it with --resize {1000 if limit == LARGEST_PICTURE else 64}", where
-        )
+        side = _SUGGESTED_SIDE if limit == LARGEST_PICTURE else _SUGGESTED_SMALL_SIDE
+        raise InputError(f"{cause}; shrink it with --resize {side}", where)
 
 
 def _scaled(
@@ -139,6 +143,7 @@ def _white(
     white_level: float | None,
     where: object,
 ) -> float:
+    """The sample value that stands for white."""
     if not raster.has_levels:
         return WHITE_8_BIT
     if white_level is not None and raster.gain != 1:
