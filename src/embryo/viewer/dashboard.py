@@ -1,6 +1,10 @@
-"""Paints the window."""
+"""The layout of the window.
 
-import functools
+From top to bottom: a header with the status and the state of the controls; the scene's panels; a
+row of cards, each with the curve of one measurement over the steps; and a footer for hints.
+All lengths are in screen pixels.
+"""
+
 import itertools
 import math
 from collections.abc import Sequence
@@ -9,130 +13,206 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from embryo.viewer.drawing import FONT, Panel, fitted, render
+from embryo.viewer.drawing import Panel, fitted, render
+from embryo.viewer.text import FAINT, LARGE, NORMAL, SMALL, Colour, TextWriter
 
-Curves = dict[str, list[tuple[int, float]]]
-_GROUND, _CARD, _TEXT, _FAINT = (30, 34, 41), (43, 49, 59), (232, 236, 241), (150, 160, 174)
-_LINES = (255, 170, 80), (110, 190, 255)
-_GAP, _LINE = 10, 20  # pixels
-_SMALL, _NORMAL, _LARGE = 10, 13, 16  # font sizes
+Curve = list[tuple[int, float]]
+"""A measurement's history, as (step, value)."""
+Curves = dict[str, Curve]
+
+_BACKGROUND = 30, 34, 41
+_CARD = 43, 49, 59
+_ORANGE = 255, 170, 80
+_BLUE = 110, 190, 255
+_CURVE_COLOURS = _ORANGE, _BLUE
+
+_GAP = 10
+_LINE_HEIGHT = 20
+_HEADER_HEIGHT = 30
+_FOOTER_HEIGHT = 24
+
+# With more panels than this, equal sizes would make the main one too small. It then stands alone.
+_MOST_EQUAL_PANELS = 4
+_MAIN_PANEL_SHARE = 0.5  # of the width, at most
+_MAIN_PANEL_MIN_WIDTH = 100
+# A narrow panel gets a small, abbreviated title, and a very narrow one only its first word.
+_NARROW = 110
+_VERY_NARROW = 62
+_NARROW_TITLE_HEIGHT = 13
+_NARROW_GAP = 4
+
+# The curves get this share of the height: enough for their labels, and the rest for the pictures.
+_CURVES_SHARE = 0.2
+_CURVES_HEIGHTS = 64, 170  # least and most
+_MOST_CURVE_POINTS = 600  # about one to a pixel of a card's width
+_LOG_RANGE = 1e-12, 1e12  # a log scale has no place for 0 or infinity
+_AXIS_LABEL_WIDTH = 50
+_STEP_LABEL_WIDTH = 80
+
+_HELP_WIDTH = 470
+_HELP_ROW_HEIGHT = 22
+_HELP_KEY_WIDTH = 120
+_HELP_MEANING_WIDTH = 315
 
 
 class Dashboard:
-    """`places` has where each of the body's own pictures was last painted."""
+    """Paints the window.
+
+    Attributes:
+        places: Where the panels that show the organism's pixels (all but charts) were last painted.
+            The window maps the mouse to a pixel through them.
+    """
 
     def __init__(self) -> None:
         self.places: list[Rect] = []
-        self._font = functools.cache(lambda size: pygame.font.Font(FONT, size))
-        self._label = functools.lru_cache(2048)(self._letters)
+        self._text = TextWriter()
 
     def paint(
-        self, screen: Surface, panels: list[Panel], curves: Curves, lines: tuple[str, str, str]
+        self,
+        screen: Surface,
+        panels: list[Panel],
+        curves: Curves,
+        *,
+        status: str,
+        controls: str,
+        footer: str,
     ) -> None:
-        """`lines` are the status, the state of the controls, and the foot."""
-        self._screen, self.places = screen, []
-        screen.fill(_GROUND)
+        """Paint the whole window. The first of the panels is the main one."""
+        self.places = []
+        screen.fill(_BACKGROUND)
         inner = screen.get_rect().inflate(-2 * _GAP, -2 * _GAP)
-        status = self._write(lines[0], inner.topleft, inner.w, _LARGE)
-        self._write(
-            lines[1], (inner.right, inner.y + 3), inner.w - status.w - 20, colour=_FAINT, right=True
-        )
-        self._write(lines[2], (inner.x, inner.bottom - 15), inner.w)
-        height = int(np.clip(inner.h * 0.2, 64, 170))
-        strip = Rect(inner.x, inner.bottom - _LINE - 4 - height, inner.w + _GAP, height)
-        for cell, name, colour in zip(_cut(strip, len(curves), 1), curves, _LINES, strict=False):
-            self._curve(cell.inflate(-_GAP, 0).move(-_GAP // 2, 0), name, curves[name], colour)
-        self._panels(Rect(inner.x, inner.y + 30, inner.w + _GAP, strip.y - inner.y - 30), panels)
+        self._paint_header(screen, inner, status, controls)
+        self._text.write(screen, footer, (inner.x, inner.bottom - 15), inner.w)
 
-    def explain(self, keys: Sequence[tuple[str, str]]) -> None:
-        card = Rect(0, 0, 470, len(keys) * (_LINE + 2) + 2 * _LINE)
-        card.center = self._screen.get_rect().center
-        pygame.draw.rect(self._screen, _CARD, card, border_radius=8)
-        pygame.draw.rect(self._screen, _FAINT, card, 1, border_radius=8)
-        for y, (key, meaning) in zip(itertools.count(card.y + _LINE, _LINE + 2), keys):
-            self._write(key, (card.x + 130, y), 120, colour=_LINES[0], right=True)
-            self._write(meaning, (card.x + 146, y), 315)
+        width = inner.w + _GAP  # every column ends in a gap, and the last one's is the margin
+        curves_height = int(np.clip(inner.h * _CURVES_SHARE, *_CURVES_HEIGHTS))
+        curves_top = inner.bottom - _FOOTER_HEIGHT - curves_height
+        panels_top = inner.y + _HEADER_HEIGHT
+        curves_area = Rect(inner.x, curves_top, width, curves_height)
+        panels_area = Rect(inner.x, panels_top, width, curves_top - panels_top)
+        self._paint_curves(screen, curves_area, curves)
+        self._paint_panels(screen, panels_area, panels)
 
-    def _panels(self, area: Rect, panels: list[Panel]) -> None:
+    def paint_help(self, screen: Surface, keys: Sequence[tuple[str, str]]) -> None:
+        """Lay a list of (key, meaning) over the middle of the window."""
+        card = Rect(0, 0, _HELP_WIDTH, len(keys) * _HELP_ROW_HEIGHT + 2 * _LINE_HEIGHT)
+        card.center = screen.get_rect().center
+        pygame.draw.rect(screen, _CARD, card, border_radius=8)
+        pygame.draw.rect(screen, FAINT, card, width=1, border_radius=8)
+        keys_right = card.x + _GAP + _HELP_KEY_WIDTH
+        meanings_left = keys_right + 16
+        write = self._text.write
+        for row, (key, meaning) in enumerate(keys):
+            y = card.y + _LINE_HEIGHT + row * _HELP_ROW_HEIGHT
+            write(screen, key, (keys_right, y), _HELP_KEY_WIDTH, colour=_ORANGE, right=True)
+            write(screen, meaning, (meanings_left, y), _HELP_MEANING_WIDTH)
+
+    def _paint_header(self, screen: Surface, area: Rect, status: str, controls: str) -> None:
+        covered = self._text.write(screen, status, area.topleft, area.w, LARGE)
+        corner = area.right, area.y + LARGE - NORMAL  # on the status's baseline
+        room = area.w - covered.w - 2 * _GAP
+        self._text.write(screen, controls, corner, room, colour=FAINT, right=True)
+
+    def _paint_panels(self, screen: Surface, area: Rect, panels: list[Panel]) -> None:
         aspect = panels[-1].size[0] / panels[-1].size[1]
-        if len(panels) > 4:  # the first gets a place of honour
-            width = int(min(area.w * 0.5, (area.h - _LINE - _GAP) * aspect + _GAP))
-            width = max(width, 100)
-            self._panel(Rect(area.topleft, (width, area.h)), panels[0])
-            area, panels = Rect(area.x + width, area.y, area.w - width, area.h), panels[1:]
+        if len(panels) > _MOST_EQUAL_PANELS:
+            width_at_full_height = (area.h - _LINE_HEIGHT - _GAP) * aspect + _GAP
+            width = int(min(area.w * _MAIN_PANEL_SHARE, width_at_full_height))
+            width = max(width, _MAIN_PANEL_MIN_WIDTH)
+            self._paint_panel(screen, Rect(area.topleft, (width, area.h)), panels[0])
+            area = Rect(area.x + width, area.y, area.w - width, area.h)
+            panels = panels[1:]
+        columns = _best_columns(area, len(panels), aspect)
+        rows = math.ceil(len(panels) / columns)
+        for slot, panel in zip(_divide(area, columns, rows), panels, strict=False):
+            self._paint_panel(screen, slot, panel)
 
-        def side(columns: int) -> float:
-            rows = math.ceil(len(panels) / columns)
-            return min(area.w / columns - _GAP, (area.h / rows - _LINE - _GAP) * aspect)
+    def _paint_panel(self, screen: Surface, slot: Rect, panel: Panel) -> None:
+        narrow = slot.w < _NARROW
+        title_height = _NARROW_TITLE_HEIGHT if narrow else _LINE_HEIGHT
+        gap = _NARROW_GAP if narrow else _GAP
+        title = _abbreviated(panel.title, slot.w)
+        self._text.write(screen, title, slot.topleft, slot.w - gap, SMALL if narrow else NORMAL)
 
-        columns = max(range(1, len(panels) + 1), key=side)
-        for cell, panel in zip(
-            _cut(area, columns, math.ceil(len(panels) / columns)), panels, strict=False
-        ):
-            self._panel(cell, panel)
-
-    def _panel(self, cell: Rect, panel: Panel) -> None:
-        cramped = cell.w < 110
-        caption, gap = (13, 4) if cramped else (_LINE, _GAP)
-        title = (
-            panel.title.replace("state ", "s").replace("chemical ", "c") if cramped else panel.title
-        )
-        title = title.split()[0].replace("erence", "") if cell.w < 62 else title
-        self._write(title, cell.topleft, cell.w - gap, _SMALL if cramped else _NORMAL)
-        size = fitted(panel, max(cell.w - gap, 1), max(cell.h - caption - gap, 1))
+        size = fitted(panel, max(slot.w - gap, 1), max(slot.h - title_height - gap, 1))
         pixels = render(panel, size).convert("RGB").tobytes()
-        place = self._screen.blit(
-            pygame.image.frombuffer(pixels, size, "RGB"), (cell.x, cell.y + caption)
-        )
-        pygame.draw.rect(self._screen, _FAINT, place.inflate(2, 2), 1)
+        picture = pygame.image.frombuffer(pixels, size, "RGB")
+        place = screen.blit(picture, (slot.x, slot.y + title_height))
+        pygame.draw.rect(screen, FAINT, place.inflate(2, 2), width=1)
         if not panel.chart:
             self.places.append(place)
 
-    def _curve(
-        self, card: Rect, name: str, points: list[tuple[int, float]], colour: tuple[int, int, int]
+    def _paint_curves(self, screen: Surface, area: Rect, curves: Curves) -> None:
+        slots = _divide(area, columns=len(curves), rows=1)
+        for slot, name, colour in zip(slots, curves, _CURVE_COLOURS, strict=False):
+            card = Rect(slot.topleft, (slot.w - _GAP, slot.h))
+            self._paint_curve(screen, card, name, curves[name], colour)
+
+    def _paint_curve(
+        self, screen: Surface, card: Rect, name: str, curve: Curve, colour: Colour
     ) -> None:
-        pygame.draw.rect(self._screen, _CARD, card, border_radius=4)
-        self._write(
-            f"{name} {_number(points[-1][1])}", (card.x + 8, card.y + 3), card.w, colour=colour
-        )
+        """The curve, scaled to fill its card. An error gets a log scale."""
+        pygame.draw.rect(screen, _CARD, card, border_radius=4)
+        title = f"{name} {_formatted(curve[-1][1])}"
+        self._text.write(screen, title, (card.x + 8, card.y + 3), card.w, colour=colour)
+
+        # The margins hold the title above, and the axes' labels to the left and below.
         plot = Rect(card.x + 56, card.y + 28, card.w - 66, card.h - 44)
-        steps, values = np.array([*points[:: len(points) // 600 + 1], points[-1]]).T
-        heights = np.log10(np.nan_to_num(values).clip(1e-12, 1e12)) if "error" in name else values
-        heights = np.nan_to_num(heights)
+        stride = len(curve) // _MOST_CURVE_POINTS + 1
+        steps, values = np.array([*curve[::stride], curve[-1]]).T
+        heights = np.nan_to_num(values)
+        if "error" in name:
+            heights = np.log10(heights.clip(*_LOG_RANGE))
         xs = plot.x + plot.w * (steps - steps[0]) / (np.ptp(steps) or 1)
         ys = plot.bottom - plot.h * (heights - heights.min()) / (np.ptp(heights) or 1)
-        pygame.draw.aalines(self._screen, colour, False, np.column_stack([xs, ys]).tolist())
-        for value, y in (values.max(), plot.y), (values.min(), plot.bottom):
-            self._write(_number(value), (plot.x - 5, y - 7), 50, _SMALL, _FAINT, right=True)
-        self._write(f"{steps[0]:.0f}", (plot.x, plot.bottom + 2), 50, _SMALL, _FAINT)
-        self._write(
-            f"step {steps[-1]:.0f}", (plot.right, plot.bottom + 2), 80, _SMALL, _FAINT, right=True
-        )
+        pygame.draw.aalines(screen, colour, False, np.column_stack([xs, ys]).tolist())
+        self._label_axes(screen, plot, steps, values)
 
-    def _write(
-        self,
-        text: str,
-        corner: tuple[int, int],
-        room: int,
-        size: int = _NORMAL,
-        colour: tuple[int, int, int] = _TEXT,
-        right: bool = False,
-    ) -> Rect:
-        label = self._label(text, room, size, colour)
-        return self._screen.blit(label, (corner[0] - right * label.get_width(), corner[1]))
+    def _label_axes(
+        self, screen: Surface, plot: Rect, steps: np.ndarray, values: np.ndarray
+    ) -> None:
+        """Write the values at both ends of each axis."""
 
-    def _letters(self, text: str, room: int, size: int, colour: tuple[int, int, int]) -> Surface:
-        """Smaller if it would not fit, and then cut short."""
-        while self._font(size).size(text)[0] > room and len(text) > 1:
-            size, text = (size - 1, text) if size > _SMALL else (size, text[:-2] + "…")
-        return self._font(size).render(text, True, colour)
+        def label(text: str, x: int, y: int, room: int, right: bool) -> None:
+            self._text.write(screen, text, (x, y), room, SMALL, FAINT, right)
+
+        beside = plot.x - 5
+        below = plot.bottom + 2
+        half_a_label = 7
+        for value, y in (values.max(), plot.top), (values.min(), plot.bottom):
+            label(_formatted(value), beside, y - half_a_label, _AXIS_LABEL_WIDTH, right=True)
+        label(f"{steps[0]:.0f}", plot.left, below, _AXIS_LABEL_WIDTH, right=False)
+        label(f"step {steps[-1]:.0f}", plot.right, below, _STEP_LABEL_WIDTH, right=True)
 
 
-def _number(value: float) -> str:
+def _best_columns(area: Rect, count: int, aspect: float) -> int:
+    """The number of columns that makes `count` pictures largest. `aspect` is width / height."""
+
+    def picture_width(columns: int) -> float:
+        rows = math.ceil(count / columns)
+        return min(area.w / columns - _GAP, (area.h / rows - _LINE_HEIGHT - _GAP) * aspect)
+
+    return max(range(1, count + 1), key=picture_width)
+
+
+def _divide(area: Rect, columns: int, rows: int) -> list[Rect]:
+    """Equal slots, row by row."""
+    width = area.w // columns
+    height = area.h // rows
+    return [
+        Rect(area.x + column * width, area.y + row * height, width, height)
+        for row, column in itertools.product(range(rows), range(columns))
+    ]
+
+
+def _abbreviated(title: str, width: int) -> str:
+    if width < _NARROW:
+        title = title.replace("state ", "s").replace("chemical ", "c")
+    if width < _VERY_NARROW:
+        title = title.split()[0].replace("difference", "diff")
+    return title
+
+
+def _formatted(value: float) -> str:
+    """Whole numbers in full while they are short, and all others to three digits."""
     return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"
-
-
-def _cut(area: Rect, columns: int, rows: int) -> list[Rect]:
-    width, height = area.w // columns, area.h // rows
-    places = itertools.product(range(rows), range(columns))
-    return [Rect(area.x + x * width, area.y + y * height, width, height) for y, x in places]

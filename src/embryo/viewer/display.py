@@ -7,9 +7,12 @@ NO_DISPLAY = "there is no display; write a file instead, with embryo-view RUN --
 
 
 def has_display(driver: str = "") -> bool:
-    """Without a screen SDL picks an invisible `driver`, which counts only if the user chose it."""
+    """Whether a window would be seen. `driver` is SDL's video driver, if it has started.
+
+    Without a screen, SDL falls back on an invisible driver. That counts only if the user chose it.
+    """
     if os.environ.get("SDL_VIDEODRIVER"):
         return True
-    native = sys.platform in ("win32", "darwin")
-    served = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
-    return (native or served) and driver not in ("offscreen", "dummy")
+    always_has_screen = sys.platform in ("win32", "darwin")
+    has_server = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+    return (always_has_screen or has_server) and driver not in ("offscreen", "dummy")

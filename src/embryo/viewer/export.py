@@ -1,8 +1,7 @@
-"""Writes a replay to a file."""
+"""Exports a development to a file: checks the options, and picks the writer by the suffix."""
 
 import io
 import os
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +21,13 @@ from embryo.viewer.trajectory import write_trajectory
 from embryo.viewer.vector import write_vector
 
 _SUFFIXES = ".png", ".gif", ".mp4", ".svg", ".pdf", ".pgm", ".ppm", ".npy", ".npz"
-_LARGEST_SIDE, _LONGEST_STRIP = 8192, 64
+_VECTOR_SUFFIXES = ".svg", ".pdf"
+_STRIP_COLUMNS = 8  # a longer strip wraps, so that it fits a screen
+_DEFAULT_SIGMA = 1.0  # for `noise_at` alone; a test of self-repair adds as much
+
+# Limits that keep a mistyped number from exhausting the memory or running for days.
+_LARGEST_SIDE = 8192  # pixels
+_LONGEST_STRIP = 64  # steps
 _Step = Annotated[int, whole(0, 1_000_000)]
 
 
@@ -37,66 +42,87 @@ def export(
     seed: int = 0,
     strip: Sequence[int] = (),
 ) -> None:
-    """Develop the scene from where it is, and write it. `embryo.export` has the arguments."""
+    """Develop the scene from where it is, and write it. `embryo.export` explains the arguments."""
     path = Path(path)
-    suffix = path.suffix.lower()
-    _check(scene, path, len(strip))
-    for name, value, kind in [
-        ("steps", steps, _Step),
-        ("noise-at", noise_at, _Step),
-        ("scale", scale, Annotated[int, whole(1, max(_LARGEST_SIDE // max(scene.main().size), 1))]),
-        ("noise", noise, Sigma),
-        ("seed", seed, Seed),
-    ]:
-        if value is not None:
-            convert(name, Entry(value), kind)
+    _check_path(scene, path, len(strip))
+    largest_scale = max(_LARGEST_SIDE // max(scene.main().size), 1)
+    _check_option("steps", steps, _Step)
+    _check_option("noise-at", noise_at, _Step)
+    _check_option("scale", scale, Annotated[int, whole(1, largest_scale)])
+    _check_option("noise", noise, Sigma)
+    _check_option("seed", seed, Seed)
     strip = [convert("a step of the strip", Entry(step), _Step) for step in strip]
+    if strip:
+        steps = max(strip)
     if noise is None:
-        noise = 0.0 if noise_at is None else 1.0
-    moments = replay(scene, max(strip) if strip else steps, noise, noise_at, seed, strip)
+        noise = 0.0 if noise_at is None else _DEFAULT_SIGMA
+
+    frame_steps = replay(scene, steps, noise, noise_at, seed, strip)
     with replacing(path) as draft:
         if strip:
-            shown = {at: scene.main()._replace(title=f"step {at}") for at in moments if at in strip}
-            sheet([shown[at] for at in strip], min(len(strip), 8), scale).save(draft, "PNG")
+            _write_strip(scene, frame_steps, strip, scale, draft)
         else:
-            _write(scene, moments, suffix, scale or usual_scale(scene.main()), draft)
+            scale = scale or usual_scale(scene.main())
+            _write(scene, frame_steps, path.suffix.lower(), scale, draft)
 
 
-def _check(scene: Scene, path: Path, strip: int) -> None:
+def _check_option(name: str, value: object, kind: object) -> None:
+    if value is not None:
+        convert(name, Entry(value), kind)
+
+
+def _check_path(scene: Scene, path: Path, strip_length: int) -> None:
+    """Refuse a file that may not be written, or whose format cannot hold what is asked for."""
     check_output(path)
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"the name must end in one of {', '.join(_SUFFIXES)}", path)
     if suffix == ".pgm" and scene.picture().ndim == 3:
         raise InputError("a .pgm is grey, and this picture is RGB; use .ppm, .png or .npy", path)
-    if suffix in (".svg", ".pdf") and not scene.tiles():
+    if suffix in _VECTOR_SUFFIXES and not scene.tiles():
         raise InputError(f"a {suffix} draws cells, which this model lacks; use .png", path)
-    if strip > (_LONGEST_STRIP if suffix == ".png" else 0):
+    if strip_length and (suffix != ".png" or strip_length > _LONGEST_STRIP):
         raise InputError(f"a strip is a .png of at most {_LONGEST_STRIP} steps", path)
 
 
-def _write(scene: Scene, moments: Iterator[int], suffix: str, scale: int, path: Path) -> None:
-    width, height = scene.main().size
-    size = scale * width, scale * height
+def _write_strip(
+    scene: Scene, frame_steps: Iterator[int], strip: Sequence[int], scale: int | None, path: Path
+) -> None:
+    """The pictures at the steps in `strip`, side by side."""
+    panels = {}
+    for step in frame_steps:
+        if step in strip:
+            panels[step] = scene.main()._replace(title=f"step {step}")
+    columns = min(len(strip), _STRIP_COLUMNS)
+    sheet([panels[step] for step in strip], columns, scale).save(path, "PNG")
+
+
+def _write(scene: Scene, frame_steps: Iterator[int], suffix: str, scale: int, path: Path) -> None:
+    """Write every frame, or only the last, as the format has it.
+
+    `frame_steps` comes from `replay`: taking an item from it advances the scene to the next frame.
+    """
+    size = scene.main().size_at(scale)
     if suffix == ".gif":
         frames = (
-            render(scene.main(), size, "best" if scene.finished else "quick") for _ in moments
+            render(scene.main(), size, "best" if scene.finished else "quick") for _ in frame_steps
         )
-        return write_gif(frames, path)
-    if suffix == ".mp4":
-        return write_mp4((render(scene.main(), size) for _ in moments), path)
-    if suffix == ".npz" and scene.step_arrays():
-        return write_trajectory(scene, moments, path)
-    deque(moments, maxlen=0)
-    if suffix in (".svg", ".pdf") and (tiles := scene.tiles()):
-        write_vector(scene.main(), tiles, scale, path)
-        return None
-    # Given a real file, Pillow and NumPy write past Python, and can miss that the disk is full.
-    path.write_bytes(_last_picture(scene, suffix, size))
-    return None
+        write_gif(frames, path)
+    elif suffix == ".mp4":
+        write_mp4((render(scene.main(), size) for _ in frame_steps), path)
+    elif suffix == ".npz" and scene.step_arrays():
+        write_trajectory(scene, frame_steps, path)
+    else:
+        for _ in frame_steps:
+            pass
+        if suffix in _VECTOR_SUFFIXES and (tiles := scene.tiles()):
+            write_vector(scene.main(), tiles, scale, path)
+        else:
+            # Given a real file, Pillow and NumPy bypass Python, and can miss that the disk is full.
+            path.write_bytes(_encode_still(scene, suffix, size))
 
 
-def _last_picture(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:
+def _encode_still(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:
     """The content of a file that shows the scene as it is now."""
     file = io.BytesIO()
     if suffix == ".npz":
@@ -104,8 +130,11 @@ def _last_picture(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:
     elif suffix == ".npy":
         np.save(file, scene.picture())
     elif suffix == ".png":
-        (scene.overview() or render(scene.main(), size)).save(file, "PNG")
+        image = scene.overview() or render(scene.main(), size)
+        image.save(file, "PNG")
     else:
         image = to_image(scene.picture())
-        (image.convert("RGB") if suffix == ".ppm" else image).save(file, "PPM")
+        if suffix == ".ppm":
+            image = image.convert("RGB")
+        image.save(file, "PPM")
     return file.getvalue()

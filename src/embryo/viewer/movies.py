@@ -1,4 +1,4 @@
-"""Animations, written a frame at a time."""
+"""GIF and MP4 animations, written a frame at a time so that a long one needs little memory."""
 
 import contextlib
 import itertools
@@ -13,26 +13,31 @@ from PIL import GifImagePlugin, Image, ImageChops
 
 from embryo.errors import InputError, needing
 
-_FRAME_MS = 40
-_LAST_FRAME_MS = 1500
+_FRAME_MS = 40  # 25 frames a second
+_LAST_FRAME_MS = 1500  # a GIF rests on the grown picture before it loops
 _RATE_FACTOR = 10  # of H.264, from 0 (lossless) to 51; at 10 the cells' edges stay sharp
-# With black to white in the first frame, Pillow would read all later frames as grey.
+# A grey palette. With black to white in the first frame, Pillow would read all later frames as
+# grey.
 _WHITE_TO_BLACK = bytes(level for level in range(255, -1, -1) for _ in "RGB")
+_GIF_TRAILER = b";"
 
 
 def write_gif(frames: Iterator[Image.Image], path: Path) -> None:
-    """Pillow's own writer would hold every frame in memory."""
+    """Write a looping GIF. Pillow's own writer would hold every frame in memory."""
     frames = map(_with_palette, frames)
     frame = next(frames)
     with path.open("wb") as file:
-        file.writelines(GifImagePlugin.getheader(frame.copy(), info={"loop": 0})[0])
-        for following in itertools.chain(frames, [None]):
-            duration = _FRAME_MS if following else _LAST_FRAME_MS
-            file.writelines(
-                GifImagePlugin.getdata(frame, duration=duration, include_color_table=True)
-            )
-            frame = following or frame
-        file.write(b";")
+        header, _ = GifImagePlugin.getheader(frame.copy(), info={"loop": 0})
+        file.writelines(header)
+        for following in frames:
+            file.writelines(_encoded(frame, _FRAME_MS))
+            frame = following
+        file.writelines(_encoded(frame, _LAST_FRAME_MS))
+        file.write(_GIF_TRAILER)
+
+
+def _encoded(frame: Image.Image, milliseconds: int) -> list[bytes]:
+    return GifImagePlugin.getdata(frame, duration=milliseconds, include_color_table=True)
 
 
 def _with_palette(frame: Image.Image) -> Image.Image:
@@ -45,11 +50,14 @@ def _with_palette(frame: Image.Image) -> Image.Image:
 
 
 def write_mp4(frames: Iterator[Image.Image], path: Path) -> None:
-    """Raises `OSError` if FFmpeg fails, which the writer of imageio-ffmpeg would not notice."""
+    """Pipe the frames to FFmpeg, and raise `OSError` if it fails.
+
+    The writer of imageio-ffmpeg would not notice a failure.
+    """
     first = next(frames)
-    size = first.width + first.width % 2, first.height + first.height % 2  # as H.264 needs
+    size = first.width + first.width % 2, first.height + first.height % 2  # even, for H.264
     command = _ffmpeg_command(size, path)
-    path.touch()  # says why not more clearly than FFmpeg would
+    path.touch()  # if it cannot be written, this says why more clearly than FFmpeg would
     with tempfile.TemporaryFile() as log:
         ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
         assert ffmpeg.stdin
@@ -74,19 +82,17 @@ def _ffmpeg_command(size: tuple[int, int], path: Path) -> list[str]:
         program = imageio_ffmpeg.get_ffmpeg_exe()
     except RuntimeError:
         raise InputError("an .mp4 needs FFmpeg, and none was found; install it") from None
-    return [
-        program, "-y", "-loglevel", "error", "-xerror",
-        "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{size[0]}x{size[1]}",
-        "-r", f"1000/{_FRAME_MS}", "-i", "-",
-        "-vcodec", "libx264", "-pix_fmt", "yuv420p", "-crf", str(_RATE_FACTOR),
-        str(path.absolute()),
-    ]  # fmt: skip
+    width, height = size
+    general = "-y -loglevel error -xerror"
+    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r 1000/{_FRAME_MS} -i -"
+    encoding = f"-vcodec libx264 -pix_fmt yuv420p -crf {_RATE_FACTOR}"
+    return [program, *general.split(), *source.split(), *encoding.split(), str(path.absolute())]
 
 
 def _cause(status: int, first_error: bytes) -> str:
+    """Why FFmpeg failed, from its exit status and the first line of its log."""
     if status < 0:
         return signal.strsignal(-status) or f"signal {-status}"
-    message = re.sub(
-        r"\[.*? @ \w+] ", "", first_error.decode(errors="replace")
-    )  # its part's address
+    # A message may start with the component and its address, as in "[libx264 @ 0x55d0] ".
+    message = re.sub(r"\[.*? @ \w+] ", "", first_error.decode(errors="replace"))
     return message.strip() or f"exit status {status}"

@@ -1,4 +1,4 @@
-"""Plots, by Matplotlib."""
+"""Plots of a run's history, its Pareto front and its robustness, drawn by Matplotlib."""
 
 import contextlib
 from collections.abc import Iterator
@@ -12,8 +12,13 @@ from embryo.formats.files import replacing
 from embryo.formats.run_files import check_output
 from embryo.viewer.robustness import Robustness
 
-FLOOR = 1e-12  # a log axis has no 0
+FLOOR = 1e-12  # the least value that is plotted on a log axis, which has no 0
 _PALE = "#a9b4c2"
+_DPI = 110
+_MOST_POINTS = 5000  # of a history; more take longer to draw than they are worth at this size
+# A y axis whose ends differ by this factor has enough major ticks. Minor ticks and typeset powers
+# of ten would take most of the time to draw.
+_WIDE_RANGE = 30
 
 
 def check_name(path: Path) -> Path:
@@ -26,50 +31,64 @@ def check_name(path: Path) -> Path:
 
 @contextlib.contextmanager
 def figure_in(path: Path, **options: Any) -> Iterator[Any]:
-    """A figure that is saved on leaving."""
+    """A Matplotlib `Figure` with these options, which is saved to `path` when the block ends."""
     from matplotlib.figure import Figure
 
     figure = Figure(**options)
     yield figure
     with replacing(path) as draft:
-        figure.savefig(draft, dpi=110)
+        figure.savefig(draft, dpi=_DPI)
 
 
 def draw_curve(curve: np.ndarray, evaluations: int, fitness: float, path: Path) -> None:
-    """Plot a history's rows, up to the final evaluations and fitness."""
-    ending = curve[:, 0].max(initial=0), evaluations, np.nan, fitness
-    phases, counts, *series = np.vstack([curve[:: len(curve) // 5000 + 1], ending]).T
-    logarithmic = not (np.array(series) < 0).any()
-    scores, best = np.clip(series, FLOOR if logarithmic else None, None)
-    names = {"xlabel": "evaluations", "ylabel": "fitness (lower is better)"}
-    with _plot(path, "log" if logarithmic else "linear", **names) as axes:
-        axes.plot(counts, scores, color=_PALE, lw=0.8, label="the stage's own score")
-        axes.step(counts, best, where="post", label="best genome, verified")
+    """Plot a run's progress, ending at its final `evaluations` and `fitness`.
+
+    `curve` is (generation, 4): the phase, the evaluations so far, the generation's score, and the
+    best fitness so far.
+    """
+    last_phase = curve[:, 0].max(initial=0)
+    last_row = last_phase, evaluations, np.nan, fitness
+    stride = len(curve) // _MOST_POINTS + 1
+    columns = np.vstack([curve[::stride], last_row]).T
+    phases, spent = columns[:2]
+    series = columns[2:]
+    logarithmic = not (series < 0).any()
+    scores, best = series.clip(FLOOR) if logarithmic else series
+    scale = "log" if logarithmic else "linear"
+    with _plot(path, scale, xlabel="evaluations", ylabel="fitness (lower is better)") as axes:
+        axes.plot(spent, scores, color=_PALE, lw=0.8, label="the stage's own score")
+        axes.step(spent, best, where="post", label="best genome, verified")
         if phases.any():
-            axes.axvline(counts[phases.argmax()], color="k", ls=":", label="second phase")
+            axes.axvline(spent[phases.argmax()], color="k", ls=":", label="second phase")
 
 
 def draw_front(front: np.ndarray, best: np.ndarray, goals: list[str], path: Path) -> None:
-    """Plot fitnesses (genome, goal): as points for two goals, as lines for more."""
-    front, best = front.clip(FLOOR), best.clip(FLOOR)
+    """Plot the fitnesses of a Pareto front (genome, goal), and those of the best genome (goal,).
+
+    With two goals each genome is a point, and with more it is a line across the goals.
+    """
+    front = front.clip(FLOOR)
+    best = best.clip(FLOOR)
     if len(best) == 2:
-        names = {"xlabel": f"fitness, {goals[0]}", "ylabel": f"fitness, {goals[1]}"}
-        with _plot(path, "log", xscale="log", **names) as axes:
+        labels = {"xlabel": f"fitness, {goals[0]}", "ylabel": f"fitness, {goals[1]}"}
+        with _plot(path, "log", xscale="log", **labels) as axes:
             axes.plot(*front.T, "o", color=_PALE, label="the front")
             axes.plot(*best, "o", label="best.params")
     else:
         with _plot(path, "log", xlabel="target", ylabel="fitness", xticks=range(len(best))) as axes:
-            axes.plot(front.T, color=_PALE, lw=0.8)[0].set_label("the front")
+            lines = axes.plot(front.T, color=_PALE, lw=0.8)
+            lines[0].set_label("the front")
             axes.plot(best, "o-", label="best.params")
 
 
 def draw_robustness(sweep: Robustness, path: Path) -> None:
+    """Plot the share that recovered (above) and their steps (below), for noise and for wipes."""
     with figure_in(path, figsize=(8, 5), layout="constrained") as figure:
         grid = figure.subplots(2, 2, sharex="col", sharey="row")
-        for (shares, steps), doses in zip(grid.T, (sweep.noise, sweep.wipes), strict=True):
+        for (above, below), doses in zip(grid.T, (sweep.noise, sweep.wipes), strict=True):
             levels = [dose.level for dose in doses]
-            shares.plot(levels, [100 * dose.share for dose in doses], "o-")
-            steps.plot(levels, [dose.steps for dose in doses], "o-")
+            above.plot(levels, [100 * dose.share for dose in doses], "o-")
+            below.plot(levels, [dose.steps for dose in doses], "o-")
         grid[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
         grid[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle")
         grid[1, 0].set_ylim(0, 1.1 * grid[1, 0].get_ylim()[1])
@@ -78,11 +97,13 @@ def draw_robustness(sweep: Robustness, path: Path) -> None:
 
 @contextlib.contextmanager
 def _plot(path: Path, yscale: str, **properties: Any) -> Iterator[Any]:
+    """The axes of a single plot, which gets a legend and is saved when the block ends."""
     with figure_in(path, figsize=(7, 4)) as figure:
-        figure.subplots_adjust(0.15, 0.13, 0.97, 0.9)
-        yield (axes := figure.add_subplot(yscale=yscale, **properties))
+        figure.subplots_adjust(left=0.15, bottom=0.13, right=0.97, top=0.9)
+        axes = figure.add_subplot(yscale=yscale, **properties)
+        yield axes
         low, high = axes.get_ylim()
-        if high > 30 * low:  # minor ticks and typeset powers would take most of the time
+        if high > _WIDE_RANGE * low:
             axes.minorticks_off()
             axes.yaxis.set_major_formatter("{x:g}")
         figure.legend(loc="upper right", ncols=3, frameon=False)

@@ -1,4 +1,4 @@
-"""The story that an export tells: growth, and perhaps damage and repair."""
+"""The course of an exported development: growth, and perhaps noise and the recovery from it."""
 
 from collections.abc import Collection, Iterator
 
@@ -14,31 +14,46 @@ def replay(
     noise: float,
     noise_at: int | None,
     seed: int,
-    stops: Collection[int] = (),
+    required_frames: Collection[int] = (),
 ) -> Iterator[int]:
-    """Step the scene, and yield the steps taken at the start, for each frame and after the noise.
+    """Step the scene, and pause whenever it should be drawn, by yielding the steps taken so far.
 
-    Without `noise_at`, the noise comes once it has settled, or else halfway through `steps`.
-    Without `steps`, it ends when the scene has finished after that. `stops` all get a frame.
+    There is a frame at the start, after every `scene.stride` steps, just after the noise, and at
+    the end.
+
+    Args:
+        scene: It is changed in place.
+        steps: How many to take in all. If None, go on until the scene has finished after any noise.
+        noise: The σ of Gaussian noise to add once, or 0 for none.
+        noise_at: The step at which to add it. If None, once the scene has finished, but no later
+            than halfway through `steps`.
+        seed: Of the noise.
+        required_frames: Steps that get a frame whatever the stride.
     """
     if noise and not scene.can_be_damaged:
         raise scene.lacks("noise")
     if noise and steps is not None and noise_at is not None and noise_at > steps:
         raise InputError(f"the noise at step {noise_at} comes after the last step, {steps}")
-    taken = shown = 0
+    taken = 0
+    last_frame = 0
 
-    def until(limit: int | None, or_finished: bool) -> Iterator[int]:
-        nonlocal taken, shown
+    def step_until(limit: int | None, or_finished: bool) -> Iterator[int]:
+        nonlocal taken, last_frame
         while taken != limit and not (or_finished and scene.finished):
             scene.step()
             taken += 1
-            if taken - shown >= scene.stride or taken in (limit, *stops) or scene.finished:
-                yield (shown := taken)
+            is_due = taken - last_frame >= scene.stride
+            if is_due or taken == limit or taken in required_frames or scene.finished:
+                last_frame = taken
+                yield taken
 
     yield 0
     if noise:
-        latest = noise_at if noise_at is not None or steps is None else steps // 2
-        yield from until(latest, or_finished=noise_at is None)
+        if noise_at is None:
+            halfway = None if steps is None else steps // 2
+            yield from step_until(halfway, or_finished=True)
+        else:
+            yield from step_until(noise_at, or_finished=False)
         scene.damage(noise, np.random.default_rng(seed))
         yield taken
-    yield from until(steps, or_finished=steps is None)
+    yield from step_until(steps, or_finished=steps is None)

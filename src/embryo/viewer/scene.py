@@ -1,4 +1,4 @@
-"""What the window and the exports know of a model."""
+"""The interface between a model and the viewer: what to show of an organism, and its controls."""
 
 import functools
 from collections.abc import Sequence
@@ -15,13 +15,15 @@ from embryo.viewer.robustness import Robustness
 
 
 class Scene:
-    """An organism to watch, beside its target. A model's subclass shows more, or allows damage.
+    """An organism as the window and the exports see it, beside its target.
+
+    This class works for any `Organism`. A model's subclass can show more, and allow damage.
 
     Attributes:
-        pictures: the targets that are known, by their number.
-        targets: how many targets the genome can be told to grow.
-        outlines: whether cells, or stem cells and events, are marked.
-        can_be_damaged: whether `damage` works.
+        pictures: The target pictures that are known, by their number.
+        targets: How many targets the genome can be told to grow.
+        outlines: Whether the main panel marks cells, or stem cells and events.
+        can_be_damaged: Whether `damage` works.
     """
 
     targets = 1
@@ -42,7 +44,7 @@ class Scene:
 
     @property
     def stride(self) -> int:
-        """The steps that are worth a frame."""
+        """How many steps to take from one frame to the next."""
         return 1
 
     @property
@@ -64,24 +66,26 @@ class Scene:
         return Panel("phenotype", self.picture())
 
     def others(self, picture: np.ndarray) -> list[Panel]:
-        """The panels beside the main one, which shows this picture."""
+        """The panels beside the main one. `picture` is the main panel's, to save computing it."""
         target = self.pictures.get(self.target)
         return [] if target is None else compared(picture, target, f"target {self.target}")
 
     def gauges(self, picture: np.ndarray) -> dict[str, float]:
-        """The numbers that the window draws curves of: one or two."""
+        """One or two measurements by name, which the window plots over the steps.
+
+        One with "error" in its name gets a log scale. `picture` is the main panel's.
+        """
         target = self.pictures.get(self.target)
-        return (
-            {"mean": float(picture.mean())}
-            if target is None
-            else {"error": error_of(picture, target)}
-        )
+        if target is None:
+            return {"mean": float(picture.mean())}
+        return {"error": error_of(picture, target)}
 
     def status(self) -> str:
+        """The window's heading."""
         return f"step {self.steps}, {'grown' if self.finished else 'growing'}"
 
     def probe(self, x: int, y: int) -> str:
-        """The cell at a pixel, in words."""
+        """A line about the cell at a pixel, for when the mouse is over it."""
         return f"pixel ({x}, {y})    colour {np.round(self.picture()[y, x], 3)}"
 
     def overview(self) -> Image.Image | None:
@@ -93,26 +97,32 @@ class Scene:
         return None
 
     def step_arrays(self) -> dict[str, np.ndarray]:
-        """What an .npz records of each step. If nothing, it gets `final_arrays`."""
+        """The arrays that an .npz records in each frame. If none, it gets `final_arrays`."""
         return {"steps": np.array(self.steps), "pictures": self.picture()}
 
     def final_arrays(self) -> dict[str, Any]:
+        """The arrays of an .npz that records only the end of development."""
         return {}
 
     def damage(
         self, sigma: float, rng: np.random.Generator, area: tuple[int, int, int, int] | None = None
     ) -> None:
-        """Add noise to the cells in an area, or to all. With a `sigma` of 0, wipe them."""
+        """Add Gaussian noise to cells, or wipe them if `sigma` is 0.
+
+        `area` is (x, y, width, height) in pixels, or None for all cells.
+        """
         raise self.lacks("noise")
 
     def choose(self, target: int | None) -> None:
-        """Switch to a target, or to the next."""
+        """Switch to the target with this number, or to the next one if it is None."""
         raise self.lacks("--target")
 
     def robustness(self, trials: int | None, seed: int) -> Robustness:
+        """Measure the recovery from damage; see `embryo.robustness`."""
         raise self.lacks("--robustness")
 
     def lacks(self, feature: str) -> InputError:
+        """The error to raise for a feature that this model does not have."""
         return InputError(f"{feature} is not for model: {self.organism.model_name}")
 
 
@@ -123,7 +133,10 @@ def error_of(picture: np.ndarray, target: np.ndarray) -> float:
 
 
 def compared(picture: np.ndarray, target: np.ndarray, title: str) -> list[Panel]:
-    """The target, and where the picture is lighter (red) or darker (blue) than it."""
+    """Two panels: the target, and where the picture is lighter (red) or darker (blue) than it.
+
+    In RGB, each pixel shows the channel that differs most.
+    """
     channels = np.moveaxis(np.atleast_3d(picture) - np.atleast_3d(target), 2, 0)
     worst = functools.reduce(lambda a, b: np.where(abs(a) > abs(b), a, b), channels)
     return [Panel(title, target), Panel.signed("difference", worst)]
