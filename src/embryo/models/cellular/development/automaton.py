@@ -1,4 +1,7 @@
-"""Everything about an embryo but its genome."""
+"""The automaton: everything about an embryo but its genome and its current values.
+
+Many embryos share one, such as all those of a population.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,12 +34,17 @@ _OVERHEAD_PER_CELL = 400  # diffusion and memory traffic, as multiply-adds
 
 @dataclass(frozen=True)
 class Automaton:
-    """A model with its controller and monitor. Make one with `Automaton.of`."""
+    """A config with its controller and its monitor. Make one with `Automaton.of`.
+
+    Attributes:
+        controller: gives the layout of a genome. Its own genome is not used.
+        tiling: the frozen cells of a variable grid. With None, each pixel is a cell.
+    """
 
     config: CellularConfig
     controller: Controller
     monitor: Monitor
-    tiling: Tiling | None = None  # the frozen cells of a variable grid
+    tiling: Tiling | None = None
 
     @classmethod
     def of(
@@ -45,8 +53,12 @@ class Automaton:
         controller: Controller | None = None,
         monitor: Monitor | None = None,
     ) -> "Automaton":
-        """Build what the model names, or make the model name what is given."""
-        controller, variable = controller or _build_controller(config), config.grid == "variable"
+        """Build the controller and the monitor that the config names, unless they are given.
+
+        The automaton's config is changed to describe any that are given.
+        """
+        controller = controller or _build_controller(config)
+        variable = config.grid == "variable"
         signals = signal_inputs(config).shape[1]
         controller = controller.for_targets(config.channels, signals, int(variable))
         monitor = monitor or _build_monitor(config)
@@ -59,55 +71,61 @@ class Automaton:
         return Automaton.of(self.config, controller, self.monitor).on(self.tiling)
 
     def resized(self, width: int, height: int) -> "Automaton":
-        return Automaton(
-            replace(self.config, width=width, height=height), self.controller, self.monitor
-        )
+        config = replace(self.config, width=width, height=height)
+        return Automaton(config, self.controller, self.monitor)
 
     def on(self, tiling: Tiling | None) -> "Automaton":
+        """This automaton, on other cells."""
         return Automaton(self.config, self.controller, self.monitor, tiling)
 
     def under(self, rule: StoppingRule | None) -> "Automaton":
-        """This species, with a rule in place of its monitor."""
-        return (
-            Automaton(self.config, self.controller, RuledMonitor(rule), self.tiling)
-            if rule
-            else self
-        )
+        """This automaton, with the rule in place of its monitor if there is one."""
+        if not rule:
+            return self
+        return Automaton(self.config, self.controller, RuledMonitor(rule), self.tiling)
 
     def new_grid(self, dtype: DTypeLike) -> Grid:
+        """Working memory in which a kernel can develop one embryo."""
         config = self.config
         shape = config.width, config.height, config.states, config.chemicals, config.diffuse, dtype
         return new_mesh(*shape, self.tiling.tiles) if self.tiling else new_lattice(*shape)
 
     def to_pixels(self, cells: np.ndarray) -> np.ndarray:
-        """(..., cell) as (..., pixel)."""
+        """Give each pixel its cell's number: from (..., cell) to (..., pixel)."""
         return cells.take(self.tiling.owner.ravel(), -1) if self.tiling else cells
 
     def to_cells(self, pixels: np.ndarray) -> np.ndarray:
-        """The means of (..., pixel), as (..., cell)."""
+        """Give each cell the mean of its pixels: from (..., pixel) to (..., cell)."""
         return self.tiling.sums(pixels) / self.tiling.areas if self.tiling else pixels
 
     def region(self, x: int, y: int, width: int, height: int) -> np.ndarray:
-        """Which cells overlap a rectangle."""
+        """Which cells overlap a rectangle of pixels, as a mask (cell,)."""
         inside = np.zeros((self.config.height, self.config.width))
         inside[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)] = 1
         return self.to_cells(inside.ravel()) > 0
 
     def random_region(self, share: float, rng: np.random.Generator, skew: float = 0) -> np.ndarray:
-        """A rectangle with about this share of the area, whose shape varies with `skew`."""
-        sides, stretch = np.array([self.config.width, self.config.height]), rng.uniform(-skew, skew)
-        size = np.clip(np.rint(sides * share ** (0.5 + np.array([stretch, -stretch]))), 1, sides)
-        # The rectangle may start beyond an edge and be pushed back, so edges get their share.
-        corner = np.clip(rng.integers(-size // 4, sides - size + size // 4 + 1), 0, sides - size)
+        """The `region` of a random rectangle with about this share of the area.
+
+        With a `skew` of 0 it has the picture's proportions. With 0.5 it can be a whole strip.
+        """
+        sides = np.array([self.config.width, self.config.height])
+        stretch = rng.uniform(-skew, skew)
+        exponents = 0.5 + np.array([stretch, -stretch])
+        size = np.clip(np.rint(sides * share**exponents), 1, sides)
+        # It may start a quarter beyond an edge and be pushed back, so that edges get their share.
+        room = sides - size
+        corner = np.clip(rng.integers(-size // 4, room + size // 4 + 1), 0, room)
         return self.region(*corner.astype(int), *size.astype(int))
 
     @property
     def cells(self) -> int:
+        """How many an embryo has."""
         return len(self.tiling.tiles) if self.tiling else self.config.width * self.config.height
 
     @property
     def steps_per_call(self) -> int:
-        """How many steps a kernel may take before a signal or a time limit gets its chance."""
+        """How many steps a kernel may take before Ctrl-C or a time limit gets its chance."""
         weights = (self.controller.inputs + 1) * self.controller.outputs  # an ESN's fixed ones
         work = max(self.controller.size, weights) + _OVERHEAD_PER_CELL
         return max(_WORK_PER_CALL // (work * self.cells), 1)
@@ -116,19 +134,23 @@ class Automaton:
     def network(self) -> Network | None:
         """The controller, if the compiled kernels can run it."""
         controller = self.controller
-        built_in = isinstance(controller, Network) and type(controller).react is Network.react
-        return controller if built_in and isinstance(controller, Network) else None
+        if isinstance(controller, Network) and type(controller).react is Network.react:
+            return controller
+        return None
 
     @cached_property
     def rings(self) -> np.ndarray:
+        """The chemicals' values beyond the picture's border: (target, place)."""
         return border_rings(self.config)
 
     @cached_property
     def signals(self) -> np.ndarray:
+        """The extra inputs that announce each target: (target, signal)."""
         return signal_inputs(self.config)
 
     @cached_property
     def start(self) -> np.ndarray:
+        """The values that an embryo starts with: (variable, cell)."""
         return self.to_cells(start_values(self.config))
 
 
@@ -157,10 +179,14 @@ def _build_monitor(config: CellularConfig) -> Monitor:
 
 
 def _describe(controller: Controller, monitor: Monitor) -> dict[str, Any]:
-    """The model's keys that these two decide."""
-    keys: dict[str, Any] = {"controller": "custom", "monitor": "custom"}
-    keys.update(states=controller.states, chemicals=controller.chemicals)
-    keys.update(max_steps=monitor.max_steps)
+    """The config's entries that these two decide."""
+    keys: dict[str, Any] = {
+        "controller": "custom",
+        "states": controller.states,
+        "chemicals": controller.chemicals,
+        "monitor": "custom",
+        "max_steps": monitor.max_steps,
+    }
     if type(controller) is MLP:
         hidden = controller.hidden
         keys.update(controller="mlp", hidden=hidden[0] if len(hidden) == 1 else hidden)

@@ -1,4 +1,8 @@
-"""When development ends."""
+"""Monitors, which say when development ends.
+
+An embryo has *settled* once its monitor is content. Its *energy* is the sum of the squares of all
+its states and chemicals.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Protocol
@@ -8,8 +12,12 @@ from numpy.typing import DTypeLike
 
 from embryo.models.cellular.kernels.development import StoppingRule, is_calm
 
-# By precision: the rounding noise of the energy, per cell, and of a value.
-_NOISE = {"float32": (1e-6, 1e-3), "float64": (5e-14, 1e-12)}
+STILLNESS = 1e-5
+"""At a fixed point, no value moves further in a step. It is far too little to see in a colour."""
+
+# By precision, how much rounding alone can move these in a step. No rule may demand less.
+_ENERGY_NOISE_PER_CELL = {"float32": 1e-6, "float64": 5e-14}
+_VALUE_NOISE = {"float32": 1e-3, "float64": 1e-12}
 
 
 class Observed(Protocol):
@@ -26,11 +34,24 @@ class Observed(Protocol):
 class Monitor(ABC):
     """Says when an embryo has finished. Subclass it to plug in a rule of your own.
 
-        class Quiet(Monitor):
-            def settled(self, embryo):
-                return embryo.change < 1e-6
-
     One monitor serves many embryos, so it keeps no state: the embryo has the history.
+
+    Args:
+        max_steps: How many steps to wait for an embryo to settle.
+
+    Attributes:
+        max_steps: As given.
+
+    Example:
+        ```python
+        class Quiet(embryo.Monitor):
+            def settled(self, body):
+                return body.change < 1e-6
+
+
+        body = embryo.load("runs/flag", monitor=Quiet(max_steps=200))
+        print(body.develop(), body.steps)
+        ```
     """
 
     def __init__(self, max_steps: int = 1024) -> None:
@@ -38,26 +59,42 @@ class Monitor(ABC):
 
     @abstractmethod
     def settled(self, embryo: Observed) -> bool:
-        """Asked after every step."""
+        """Decide, after each step, whether development is over.
+
+        Args:
+            embryo: The `Embryo`. Read its `steps`, `energies`, `change` and `values`.
+
+        Returns:
+            Whether it has settled.
+        """
 
     def rule(self, cells: int, dtype: DTypeLike) -> StoppingRule | None:
-        """The same test in the form that the compiled kernel runs, if it has one."""
+        """The same test in the form that the compiled kernel runs. A subclass needs none.
+
+        Args:
+            cells: How many the embryo has.
+            dtype: The precision in which it develops.
+
+        Returns:
+            The rule, or None if each step has to return to Python for `settled`.
+        """
         return None
 
     def __init_subclass__(cls) -> None:
+        # A subclass with a test of its own must not inherit the compiled form of its parent's.
         if "settled" in vars(cls) and "rule" not in vars(cls):
-            cls.rule = Monitor.rule  # type: ignore[method-assign]  # the parent's would differ
+            cls.rule = Monitor.rule  # type: ignore[method-assign]
 
 
 class RuledMonitor(Monitor):
-    """A monitor that the compiled kernel can run too."""
+    """A monitor that is given by a `StoppingRule`, so that the compiled kernel can run it too."""
 
     def __init__(self, rule: StoppingRule) -> None:
         super().__init__(rule.max_steps)
         self._rule = rule
 
     def settled(self, embryo: Observed) -> bool:
-        rule = self._scaled(embryo.values[0].size, np.float64)
+        rule = self._attainable_rule(embryo.values[0].size, np.float64)
         return (
             len(embryo.energies) >= rule.window
             and embryo.change <= rule.stillness
@@ -65,29 +102,63 @@ class RuledMonitor(Monitor):
         )
 
     def rule(self, cells: int, dtype: DTypeLike) -> StoppingRule | None:
-        return self._scaled(cells, dtype)
+        return self._attainable_rule(cells, dtype)
 
-    def _scaled(self, cells: int, dtype: DTypeLike) -> StoppingRule:
+    def _attainable_rule(self, cells: int, dtype: DTypeLike) -> StoppingRule:
         """The rule, made no stricter than rounding allows."""
-        rule, (energy, value) = self._rule, _NOISE[np.dtype(dtype).name]
-        tolerance, stillness = max(rule.tolerance, energy * cells), max(rule.stillness, value)
-        return rule._replace(tolerance=tolerance, stillness=stillness)
+        precision = np.dtype(dtype).name
+        tolerance = max(self._rule.tolerance, _ENERGY_NOISE_PER_CELL[precision] * cells)
+        stillness = max(self._rule.stillness, _VALUE_NOISE[precision])
+        return self._rule._replace(tolerance=tolerance, stillness=stillness)
 
 
 class EnergyMonitor(RuledMonitor):
-    """Settled when the energy has been steady for `window` steps and no value moves.
+    """The default monitor: content when the energy is steady, and no value moves any more.
 
-    Energy alone would also pass an embryo that flips between two pictures.
+    The energy is the sum of the squares of all states and chemicals. Alone, it would also pass an
+    embryo that flips between two pictures.
+
+    Args:
+        window: For how many steps the energy must have been steady.
+        tolerance: Its largest standard deviation over those steps.
+        max_steps: How many steps to wait for that.
+
+    Attributes:
+        window: As given.
+        tolerance: As given.
+
+    Example:
+        ```python
+        body = embryo.load("runs/flag", monitor=embryo.EnergyMonitor(window=16))
+        print(body.develop(), body.steps)
+        ```
     """
 
     def __init__(self, window: int = 8, tolerance: float = 1e-10, max_steps: int = 1024) -> None:
-        super().__init__(StoppingRule(max_steps, window, float(tolerance), stillness=1e-5))
-        self.window, self.tolerance = window, tolerance
+        super().__init__(StoppingRule(max_steps, window, float(tolerance), STILLNESS))
+        self.window = window
+        self.tolerance = tolerance
 
 
 class FixedMonitor(RuledMonitor):
-    """Finished after a given number of steps."""
+    """A monitor that is content after a given number of steps, whatever the embryo does.
+
+    Args:
+        steps: How many steps a development takes.
+        max_steps: What the fitness measures those steps against. It is raised to `steps` if lower.
+
+    Attributes:
+        steps: As given.
+
+    Example:
+        ```python
+        body = embryo.load("runs/flag", monitor=embryo.FixedMonitor(10))
+        body.develop()
+        print(body.steps)
+        ```
+    """
 
     def __init__(self, steps: int = 10, max_steps: int = 1024) -> None:
         super().__init__(StoppingRule.exactly(steps))
-        self.steps, self.max_steps = steps, max(steps, max_steps)
+        self.steps = steps
+        self.max_steps = max(steps, max_steps)

@@ -1,4 +1,8 @@
-"""The built-in controllers: stacks of dense layers, which the compiled kernels can run."""
+"""The built-in controllers: stacks of dense layers, which the compiled kernels can run.
+
+A *layer* is a matrix with a row for each neuron: its bias, and then its weights. A network's
+*widths* are its number of inputs, and then each layer's number of neurons.
+"""
 
 import functools
 import itertools
@@ -19,11 +23,25 @@ class Network(Controller):
 
     @abstractmethod
     def layers(self, genomes: np.ndarray) -> list[np.ndarray]:
-        """Each layer as (..., neuron, bias and weights)."""
+        """Unpack genomes into the reaction's layers.
+
+        Args:
+            genomes: (..., size).
+
+        Returns:
+            Each layer as (..., neuron, bias and weights). An MLP's are views into the genomes.
+        """
 
     @abstractmethod
     def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
-        """The parts of such layers that a genome holds, in its order."""
+        """Leave out any weights that are fixed.
+
+        Args:
+            layers: As `layers` returns them.
+
+        Returns:
+            The parts of them that a genome holds, in its order.
+        """
 
     @property
     def widths(self) -> np.ndarray:
@@ -31,14 +49,26 @@ class Network(Controller):
         return np.array([self.inputs - self.signals, *self.hidden, self.outputs])
 
     def isotropic_labels(self) -> np.ndarray:
-        """A label for each weight of a genome, shared by those that differ only in their side."""
-        labels, c = np.arange(self.size), self.chemicals
-        sides = self.layers(labels)[0][:, 1 + self.states :][:, : 4 * c]
-        sides[:] = np.tile(sides[:, :c], 4)
+        """Group the weights that differ only in the side that they read.
+
+        Returns:
+            A label for each weight, counted from 0 and shared within a group: (size,).
+        """
+        labels = np.arange(self.size)
+        sides = self.layers(labels)[0][:, 1 + self.states :][:, : 4 * self.chemicals]
+        sides[:] = np.tile(sides[:, : self.chemicals], 4)
         return np.unique(labels, return_inverse=True)[1]
 
     def kernel_weights(self, genomes: np.ndarray, signals: np.ndarray) -> np.ndarray:
-        """The kernels' weights (genome, target, weight). Signals are constant, so become biases."""
+        """Prepare genomes for the kernels. A target's signal is constant, so it joins the biases.
+
+        Args:
+            genomes: (genome, size).
+            signals: The extra inputs: (target, signal).
+
+        Returns:
+            The layers, flattened: (genome, target, weight).
+        """
         layers = [np.repeat(layer[:, None], len(signals), 1) for layer in self.layers(genomes)]
         if self.signals:
             layers[0], gains = np.split(layers[0], [-self.signals], -1)
@@ -46,22 +76,46 @@ class Network(Controller):
         return flatten(layers)
 
     def genome_gradient(self, gradients: np.ndarray, signals: np.ndarray) -> np.ndarray:
-        """Turn derivatives by the kernels' weights (target, weight) into those by `weights`."""
+        """Carry gradients back through `kernel_weights`.
+
+        Args:
+            gradients: By the kernels' weights: (target, weight).
+            signals: The extra inputs: (target, signal).
+
+        Returns:
+            The gradient by `weights`, summed over the targets: (reaction_size,).
+        """
         first, *later = as_layers(gradients, self.widths.tolist())
         first = np.concatenate([first, first[..., :1] * signals[:, None]], -1)
         return flatten(self.evolved([first, *later])).sum(0)
 
     def react(self, inputs: np.ndarray, chemicals: np.ndarray) -> np.ndarray:
         widths = [self.inputs, *self.hidden, self.outputs]
-        drives = run_layers(flatten(self.layers(self.genome[None])), widths, inputs)[0]
-        drives[self.states :] += chemicals
-        return np.tanh(drives)
+        pre_activations = run_layers(flatten(self.layers(self.genome[None])), widths, inputs)[0]
+        pre_activations[self.states :] += chemicals
+        return np.tanh(pre_activations)
 
 
 class MLP(Network):
     """The multilayer perceptron. `MLP()` is the published network, with 111 weights.
 
-    MLP(states=2, chemicals=4, hidden=[16, 8], channels=3).with_genome(genome)
+    Args:
+        states: How many private values a cell has.
+        chemicals: How many values it has that its neighbours sense.
+        hidden: How many neurons the hidden layer has, or each of several.
+        channels: How many colour heads: 1 for grey, 3 for RGB.
+        signals: How many extra inputs announce the target.
+        actions: How many action heads: 1 on a variable grid, else 0.
+
+    Attributes:
+        hidden: The size of each hidden layer, as a tuple.
+
+    Example:
+        ```python
+        network = embryo.MLP(states=2, chemicals=4, hidden=[16, 8], channels=3)
+        genome = np.random.default_rng(0).normal(0, 0.1, network.size)
+        body = embryo.Embryo(16, 16, network.with_genome(genome))
+        ```
     """
 
     def __init__(
@@ -82,7 +136,6 @@ class MLP(Network):
         return count_weights([self.inputs, *self.hidden, self.outputs])
 
     def layers(self, genomes: np.ndarray) -> list[np.ndarray]:
-        """Views into the genomes."""
         return as_layers(genomes[..., self.heads_size :], [self.inputs, *self.hidden, self.outputs])
 
     def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
@@ -90,7 +143,32 @@ class MLP(Network):
 
 
 class ESN(Network):
-    """The echo state network: the states are a fixed reservoir, and only read-outs are evolved."""
+    """The echo state network: the states are a reservoir of neurons with fixed random weights.
+
+    The genome holds only the heads, and the layer from the states to the chemicals.
+
+    Args:
+        states: How many neurons the reservoir has.
+        chemicals: How many values a cell has that its neighbours sense.
+        density: The share of the reservoir's links that are not zero.
+        spectral_radius: That of those links. The lower, the sooner the reservoir forgets.
+        seed: It decides the fixed weights.
+        channels: How many colour heads: 1 for grey, 3 for RGB.
+        signals: How many extra inputs announce the target.
+        actions: How many action heads: 1 on a variable grid, else 0.
+
+    Attributes:
+        density: As given.
+        spectral_radius: As given.
+        seed: As given.
+
+    Example:
+        ```python
+        network = embryo.ESN(states=8, spectral_radius=0.5)
+        genome = np.random.default_rng(0).normal(0, 0.1, network.size)
+        body = embryo.Embryo(16, 16, network.with_genome(genome))
+        ```
+    """
 
     def __init__(
         self,
@@ -105,19 +183,22 @@ class ESN(Network):
         actions: int = 0,
     ) -> None:
         super().__init__(states, chemicals, channels=channels, signals=signals, actions=actions)
-        self.density, self.spectral_radius, self.seed = density, spectral_radius, seed
+        self.density = density
+        self.spectral_radius = spectral_radius
+        self.seed = seed
 
     @property
     def reaction_size(self) -> int:
         return count_weights([self.states, self.chemicals])
 
     def layers(self, genomes: np.ndarray) -> list[np.ndarray]:
-        s, batch = self.states, genomes.shape[:-1]
+        states = self.states
+        batch = genomes.shape[:-1]
+        fixed = _reservoir(states, self.inputs, self.density, self.spectral_radius, self.seed)
+        evolved = genomes[..., self.heads_size :].reshape(*batch, -1, 1 + states)
         layer = np.zeros((*batch, self.outputs, 1 + self.inputs), genomes.dtype)
-        layer[..., :s, 1:] = _reservoir(
-            s, self.inputs, self.density, self.spectral_radius, self.seed
-        )
-        layer[..., s:, : 1 + s] = genomes[..., self.heads_size :].reshape(*batch, -1, 1 + s)
+        layer[..., :states, 1:] = fixed
+        layer[..., states:, : 1 + states] = evolved
         return [layer]
 
     def evolved(self, layers: list[np.ndarray]) -> list[np.ndarray]:
@@ -126,25 +207,28 @@ class ESN(Network):
 
 @functools.lru_cache(maxsize=16)
 def _reservoir(states: int, inputs: int, density: float, radius: float, seed: int) -> np.ndarray:
-    """The states' fixed weights on all inputs."""
-    rng, count = np.random.default_rng(seed), max(1, round(density * states**2))
+    """The states' fixed weights on all inputs: (state, input)."""
+    rng = np.random.default_rng(seed)
+    count = max(1, round(density * states**2))
     while True:
         links = np.zeros((states, states))
         links.flat[rng.choice(states**2, count, replace=False)] = rng.choice([-1, 1], count)
         # An integer matrix has a radius of 0, which cannot be scaled, or of at least 1.
-        if (found := abs(np.linalg.eigvals(links)).max()) > 0.999:
-            return np.hstack(
-                [links * radius / found, rng.uniform(-1, 1, (states, inputs - states))]
-            )
+        found = abs(np.linalg.eigvals(links)).max()
+        if found > 0.999:
+            input_weights = rng.uniform(-1, 1, (states, inputs - states))
+            return np.hstack([links * radius / found, input_weights])
 
 
 def count_weights(widths: Sequence[int]) -> int:
+    """Of a network with these widths, biases included."""
     return sum((inputs + 1) * neurons for inputs, neurons in itertools.pairwise(widths))
 
 
 def as_layers(weights: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     """Views of flat weights as layers (..., neuron, bias and weights)."""
-    layers, first = [], 0
+    layers = []
+    first = 0
     for inputs, neurons in itertools.pairwise(widths):
         last = first + neurons * (1 + inputs)
         layers.append(weights[..., first:last].reshape(*weights.shape[:-1], neurons, 1 + inputs))
@@ -158,9 +242,13 @@ def flatten(layers: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def run_layers(weights: np.ndarray, widths: Sequence[int], inputs: np.ndarray) -> np.ndarray:
-    """The last layer's drives (network, neuron, cell), in the precision of `weights`."""
-    cells, padded = inputs.shape[1], packed(inputs, weights.dtype)
-    drives = np.empty((len(weights), widths[-1], padded.shape[1]), weights.dtype)
+    """The last layer's pre-activations (network, neuron, cell), in the precision of `weights`.
+
+    `weights` are (network, weight), and all networks get the same `inputs` (input, cell).
+    """
+    cells = inputs.shape[1]
+    padded = packed(inputs, weights.dtype)
+    pre_activations = np.empty((len(weights), widths[-1], padded.shape[1]), weights.dtype)
     neurons = aligned_zeros(sum(widths), 1, weights.dtype)
-    feed_forward(weights, np.array(widths), neurons, padded, drives)
-    return drives[..., :cells]
+    feed_forward(weights, np.array(widths), neurons, padded, pre_activations)
+    return pre_activations[..., :cells]

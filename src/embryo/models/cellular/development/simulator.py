@@ -1,6 +1,10 @@
-"""The way into the development kernels, for one embryo or a whole population."""
+"""Develops one embryo or a whole population on fixed cells, with the compiled kernels.
+
+A population is split into *jobs* of one or more embryos, which the workers' threads take.
+"""
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,31 +21,35 @@ _CELLS_PER_JOB = 1024  # smaller embryos go to a thread several at a time
 
 
 class Growth(NamedTuple):
-    """What came of some genomes. Each array starts with the axes (genome, target)."""
+    """What came of developing some genomes, each under every target's signal."""
 
-    values: np.ndarray
-    steps: np.ndarray
-    settled: np.ndarray
+    values: np.ndarray  # (genome, target, variable, cell)
+    steps: np.ndarray  # (genome, target)
+    settled: np.ndarray  # (genome, target): whether the monitor was content
 
 
 class Simulator:
-    """Working memory for developing a species in one precision."""
+    """Develops the embryos of one automaton in one precision, and keeps the working memory."""
 
     def __init__(
         self, automaton: Automaton, dtype: DTypeLike = np.float64, workers: Workers | None = None
     ) -> None:
-        self.automaton, self.dtype, self._workers = automaton, np.dtype(dtype), workers or Workers()
+        self.automaton = automaton
+        self.dtype = np.dtype(dtype)
+        self._workers = workers or Workers()
         self._rings = automaton.rings.astype(dtype)
         self._grids: dict[int, Grid] = {}
 
     def grow(
         self, genomes: np.ndarray, rule: StoppingRule, start: np.ndarray | None = None
     ) -> Growth:
-        """Develop every genome under every target's signal, from `start` or the species' own."""
-        automaton, shape = self.automaton, (len(genomes), self.automaton.config.targets)
+        """Develop every genome under every target's signal, from `start` or the automaton's."""
+        automaton = self.automaton
+        shape = len(genomes), automaton.config.targets
         values = np.empty((*shape, *automaton.start.shape), self.dtype)
         values[:] = automaton.start if start is None else start
-        embryos, targets = values.reshape(-1, *automaton.start.shape), np.indices(shape)[1].ravel()
+        embryos = values.reshape(-1, *automaton.start.shape)
+        targets = np.indices(shape)[1].ravel()
         steps, settled = self.develop(self.kernel_weights(genomes), embryos, targets, rule)
         return Growth(values, steps.reshape(shape), settled.reshape(shape))
 
@@ -54,16 +62,19 @@ class Simulator:
     def develop(
         self, weights: np.ndarray, values: np.ndarray, targets: ArrayLike, rule: StoppingRule
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Develop values (embryo, variable, cell) in place; return their steps and settled."""
+        """Develop values (embryo, variable, cell) in place, and return `steps` and `settled`.
+
+        Each embryo has its row of `kernel_weights`, and the number of its target in `targets`.
+        """
         steps = np.zeros(len(values), int)
         settled = np.zeros(len(values), bool)
         energies = np.zeros((len(values), rule.window))
         per_embryo = weights, values, np.asarray(targets), steps, settled, energies
-        share = max(_CELLS_PER_JOB // self.automaton.cells, 1)
+        per_job = max(_CELLS_PER_JOB // self.automaton.cells, 1)
 
         def work(worker: int, job: int) -> None:
-            own = slice(job * share, (job + 1) * share)
-            for pause_at in self._pauses(rule.max_steps, share):
+            own = slice(job * per_job, (job + 1) * per_job)
+            for pause_at in self._pauses(rule.max_steps, per_job):
                 develop(
                     *(array[own] for array in per_embryo),
                     rule,
@@ -76,12 +87,14 @@ class Simulator:
                 if pause_at < rule.max_steps and settled[own].all():
                     break
 
-        self._workers.run(work, -(-len(values) // share))
+        self._workers.run(work, math.ceil(len(values) / per_job))
         return steps, settled
 
     def sense(self, values: np.ndarray, target: int) -> tuple[np.ndarray, np.ndarray]:
-        """What the cells would react to in the next step: their inputs and diffused chemicals."""
-        grid, controller, cells = self._grid(0), self.automaton.controller, self.automaton.cells
+        """What cells with these values would react to: the arguments of `Controller.react`."""
+        grid = self._grid(0)
+        controller = self.automaton.controller
+        cells = self.automaton.cells
         inputs = aligned_zeros(controller.inputs, cells, self.dtype)
         sense(values, self._rings[target], grid, inputs)
         inputs[controller.inputs - controller.signals :] = self.automaton.signals[target, :, None]
@@ -100,6 +113,7 @@ class Simulator:
         return self.automaton.steps_per_call
 
     def _grid(self, worker: int) -> Grid:
+        """That worker's memory for one embryo."""
         if worker not in self._grids:
             self._grids[worker] = self.automaton.new_grid(self.dtype)
         return self._grids[worker]
@@ -111,6 +125,7 @@ class Simulator:
 
     @functools.cached_property
     def _neurons(self) -> list[np.ndarray]:
+        """Each worker's memory for the network's activations."""
         return [
             aligned_zeros(self._widths.sum(), 1, self.dtype) for _ in range(self._workers.count)
         ]

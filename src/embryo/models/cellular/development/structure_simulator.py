@@ -1,5 +1,6 @@
-"""The way into the structure kernel, for one embryo or a whole population."""
+"""Runs the structure phase, in which cells merge and divide, for one embryo or a population."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +13,21 @@ from embryo.models.cellular.kernels.merging import shape
 from embryo.models.cellular.kernels.mesh import Mesh
 from embryo.workers import Workers
 
-_PIXELS_PER_JOB = 4096
+_PIXELS_PER_JOB = 4096  # smaller embryos go to a thread several at a time
 
 
 class Grids(NamedTuple):
-    """Embryos in their structure phase. Each has room for a cell per pixel, and uses `counts`."""
+    """Embryos in their structure phase. Each has room for as many cells as there are pixels."""
 
     values: np.ndarray  # (embryo, variable, cell)
-    tiles: np.ndarray  # (embryo, cell, 4)
-    counts: np.ndarray
-    steps: np.ndarray
-    quiet: np.ndarray  # steps since a cell last merged or divided
+    tiles: np.ndarray  # (embryo, cell, 4): x, y, width and height
+    counts: np.ndarray  # (embryo,): how many of those cells it has
+    steps: np.ndarray  # (embryo,)
+    quiet: np.ndarray  # (embryo,): steps since a cell last merged or divided
 
 
 class StructureSimulator(Simulator):
-    """Working memory for growing grids. They grow under the first target's signal."""
+    """A simulator that grows grids. They grow under the first target's signal."""
 
     def __init__(
         self, automaton: Automaton, dtype: DTypeLike = np.float64, workers: Workers | None = None
@@ -37,31 +38,34 @@ class StructureSimulator(Simulator):
         self._corners = np.zeros((self._workers.count, config.height, config.width, 3), np.int32)
 
     def start_grids(self, count: int) -> Grids:
+        """So many embryos at their start, with a cell for each pixel."""
         values = np.tile(self.automaton.start.astype(self.dtype), (count, 1, 1))
         tiles = np.tile(self._pixels.tiles.astype(np.int16), (count, 1, 1))
-        return Grids(
-            values, tiles, np.full(count, self.automaton.cells), *np.zeros((2, count), int)
-        )
+        counts = np.full(count, self.automaton.cells)
+        return Grids(values, tiles, counts, steps=np.zeros(count, int), quiet=np.zeros(count, int))
 
     def develop_grids(
         self, genomes: np.ndarray, max_steps: int, grids: Grids | None = None
     ) -> Grids:
-        """Step until the structure monitor is content, or `max_steps` have been taken in all."""
-        config, outputs = self.automaton.config, self.automaton.controller.outputs
+        """Step until no cell has merged or divided for `window` steps, or up to `max_steps`.
+
+        It goes on with `grids`, in place, if they are given. Their steps so far count too.
+        """
+        config = self.automaton.config
+        outputs = self.automaton.controller.outputs
         grids = grids or self.start_grids(len(genomes))
         weights = np.ascontiguousarray(self.kernel_weights(genomes)[:: config.targets])
-        per_embryo = weights, genomes[:, : 1 + outputs].astype(self.dtype, order="C"), *grids
-        share, action_widths = (
-            max(_PIXELS_PER_JOB // self.automaton.cells, 1),
-            np.array([outputs, 1]),
-        )
+        action_heads = genomes[:, : 1 + outputs].astype(self.dtype, order="C")
+        action_widths = np.array([outputs, 1])
+        per_embryo = weights, action_heads, *grids
+        per_job = max(_PIXELS_PER_JOB // self.automaton.cells, 1)
 
         def work(worker: int, job: int) -> None:
             mesh = self._grid(worker)
             assert isinstance(mesh, Mesh)
             mesh.ring[:] = self._rings[0]
-            own = slice(job * share, (job + 1) * share)
-            for pause_at in self._pauses(max_steps, share):
+            own = slice(job * per_job, (job + 1) * per_job)
+            for pause_at in self._pauses(max_steps, per_job):
                 shape(
                     *(array[own] for array in per_embryo),
                     config.window,
@@ -76,9 +80,10 @@ class StructureSimulator(Simulator):
                 if (grids.quiet[own] >= config.window).all():
                     break
 
-        self._workers.run(work, -(-len(genomes) // share))
+        self._workers.run(work, math.ceil(len(genomes) / per_job))
         return grids
 
     def tiling(self, grids: Grids, embryo: int = 0) -> Tiling:
+        """The cells of one of these embryos."""
         tiles = grids.tiles[embryo, : grids.counts[embryo]].astype(int)
         return Tiling(self._pixels.width, self._pixels.height, tiles)

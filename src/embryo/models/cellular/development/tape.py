@@ -1,4 +1,9 @@
-"""A development that can be played backwards, for its gradient."""
+"""Back-propagation through a development.
+
+A *frame* is an embryo's values at one step. The way forward records frames, and the way back reads
+them. Where they would not all fit in memory, the development is cut into *segments*. Only the first
+frame of each is kept, and the segment is recorded again on the way back (gradient checkpointing).
+"""
 
 import math
 from collections.abc import Callable
@@ -11,14 +16,13 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.networks import count_weights
 from embryo.models.cellular.kernels.unrolled import record, rewind
 
-_TAPE_BYTES = 1 << 25
+_TAPE_BYTES = 1 << 25  # for a segment's frames; with less, more steps have to be taken twice
 
 
 class Tape:
     """One thread's memory for a development of a fixed number of steps.
 
-    A long development keeps only the start of each stretch, and plays the stretch again on the
-    way back. Memory then grows with the square root of the steps.
+    However long the development, its memory grows only with the square root of the steps.
     """
 
     def __init__(
@@ -28,49 +32,55 @@ class Tape:
         assert automaton.network
         self._between_calls = between_calls
         self._steps_per_call = max(automaton.steps_per_call // 2, 1)  # going back costs double
-        config, self._cells, self._widths = (
-            automaton.config,
-            automaton.cells,
-            automaton.network.widths,
-        )
-        variables, columns = len(automaton.start), whole_packs(automaton.cells, dtype)
-        fitting = _TAPE_BYTES // (variables * columns * np.dtype(dtype).itemsize)
-        stretch = min(steps, max(fitting, math.isqrt(steps), 1))
-        self._stretches = [min(stretch, steps - done) for done in range(0, steps, stretch)][::-1]
-        self._frames = aligned_zeros((stretch + 1) * variables, columns, dtype).reshape(
-            -1, variables, columns
-        )
-        self._pull = aligned_zeros(variables, columns, dtype)
-        self._grid, self._mirror = automaton.new_grid(dtype), automaton.new_grid(dtype)
-        self._sides = aligned_zeros(4 * config.chemicals, self._grid.values.shape[1], dtype)
-        self._neurons, self._deltas = (
-            aligned_zeros(self._widths.sum(), 1, dtype) for _ in range(2)
-        )
-        self._tallies = new_gradient_sums(count_weights(self._widths.tolist()), dtype)
+        self._cells = automaton.cells
+        self._widths = automaton.network.widths
+
+        variables = len(automaton.start)
+        columns = whole_packs(automaton.cells, dtype)
+        frames_that_fit = _TAPE_BYTES // (variables * columns * np.dtype(dtype).itemsize)
+        longest = min(steps, max(frames_that_fit, math.isqrt(steps), 1))
+        # Each segment's steps. The last is never recorded twice, so the short one comes first.
+        self._segments = [min(longest, steps - done) for done in range(0, steps, longest)][::-1]
+        frames = aligned_zeros((longest + 1) * variables, columns, dtype)
+        self._frames = frames.reshape(-1, variables, columns)
+
+        # The kernels' working memory, which `rewind` describes.
+        self._grad_state = aligned_zeros(variables, columns, dtype)
+        self._grid = automaton.new_grid(dtype)
+        self._grad_grid = automaton.new_grid(dtype)
+        sides = 4 * automaton.config.chemicals
+        self._grad_sides = aligned_zeros(sides, self._grid.values.shape[1], dtype)
+        self._neurons = aligned_zeros(self._widths.sum(), 1, dtype)
+        self._deltas = aligned_zeros(self._widths.sum(), 1, dtype)
+        self._gradient_sums = new_gradient_sums(count_weights(self._widths.tolist()), dtype)
 
     def forward(
         self, weights: np.ndarray, ring: np.ndarray, start: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Develop from `start`. Return views of the values before the last step, and after it."""
-        self._weights, self._ring, self._starts = weights, ring, []
-        for steps in self._stretches:
+        self._weights = weights
+        self._ring = ring
+        self._starts = []
+        for steps in self._segments:
             self._starts.append(start.copy())
             start = self._record(start, steps)[-1, :, : self._cells]
-        return self._frames[self._stretches[-1] - 1, :, : self._cells], start
+        return self._frames[self._segments[-1] - 1, :, : self._cells], start
 
-    def backward(self, pull_before: np.ndarray, pull_after: np.ndarray) -> np.ndarray:
-        """The loss's derivative by the weights, from its derivatives by what `forward` returned."""
-        gradient, pull = np.zeros_like(self._weights), self._pull[:, : self._cells]
-        last = self._stretches[-1]
-        pull[:] = pull_after
+    def backward(self, grad_before: np.ndarray, grad_after: np.ndarray) -> np.ndarray:
+        """The loss's gradient by the weights, from its gradients by what `forward` returned."""
+        gradient = np.zeros_like(self._weights)
+        grad_state = self._grad_state[:, : self._cells]
+        last = self._segments[-1]
+        grad_state[:] = grad_after
         self._rewind(self._frames[last - 1 : last + 1], gradient)
-        pull += pull_before
+        grad_state += grad_before
         self._rewind(self._frames[:last], gradient)
-        for start, steps in zip(self._starts[-2::-1], self._stretches[-2::-1], strict=True):
+        for start, steps in zip(self._starts[-2::-1], self._segments[-2::-1], strict=True):
             self._rewind(self._record(start, steps), gradient)
         return gradient
 
     def _record(self, start: np.ndarray, steps: int) -> np.ndarray:
+        """Develop from `start`, and return the frames: (steps + 1, variable, padded cell)."""
         frames = self._frames[: steps + 1]
         frames[0, :, : self._cells] = start
         for piece in self._pieces(frames):
@@ -79,21 +89,22 @@ class Tape:
         return frames
 
     def _rewind(self, frames: np.ndarray, gradient: np.ndarray) -> None:
+        """Carry `_grad_state` from the last of these frames to the first, adding to `gradient`."""
         for piece in reversed(self._pieces(frames)):
             self._between_calls()
             rewind(
                 self._weights,
                 piece,
                 self._ring,
-                self._pull,
+                self._grad_state,
                 gradient,
                 self._widths,
                 self._neurons,
                 self._grid,
                 self._deltas,
-                self._tallies,
-                self._mirror,
-                self._sides,
+                self._gradient_sums,
+                self._grad_grid,
+                self._grad_sides,
             )
 
     def _pieces(self, frames: np.ndarray) -> list[np.ndarray]:
