@@ -8,27 +8,36 @@ from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.search.objective import Outcome
 
+# A grid counts as unsettled if it changes when each weight is nudged by up to this share of itself.
 _NUDGE = 1e-11  # far above rounding, far below anything that evolution tells apart
 
 
 class StructureVerdict(Outcome):
-    """The grid that a genome grows in float64, and its structure error per target."""
+    """The grid that a genome grows in float64, and its structure error per target.
+
+    Attributes:
+        tiling: its cells.
+        steps: how many it took.
+        settled: whether its cells had stopped merging and dividing.
+    """
 
     def __init__(
         self, problem: Problem, genome: np.ndarray, structure_simulator: StructureSimulator
     ) -> None:
-        self.problem, self.genome = problem, genome
+        self.problem = problem
+        self.genome = genome
         config = problem.automaton.config
         self.config = config
         nudged = genome * (1 + _NUDGE * np.cos(np.arange(len(genome))))
         grids = structure_simulator.develop_grids(np.array([genome, nudged]), config.max_steps)
-        self.tiling, self.steps = structure_simulator.tiling(grids), int(grids.steps[0])
-        self.errors = problem.mixture.errors(self.tiling.tiles, grids.counts[:1])[0]
+        self.tiling = structure_simulator.tiling(grids)
+        self.steps = int(grids.steps[0])
+        self.errors = problem.structure_error.errors(self.tiling.tiles, grids.counts[:1])[0]
         self.settled = bool(grids.quiet[0] >= config.window)
         # A grid that hangs on the last bits would come out differently on another machine.
-        sturdy = np.array_equal(self.tiling.tiles, structure_simulator.tiling(grids, 1).tiles)
+        repeatable = np.array_equal(self.tiling.tiles, structure_simulator.tiling(grids, 1).tiles)
         scores = fitness.with_step_penalty(self.errors, grids.steps[0], config.max_steps)
-        self.scores = scores if self.settled and sturdy else np.maximum(scores, 1.0)
+        self.scores = scores if self.settled and repeatable else np.maximum(scores, 1.0)
         self.fitness = float(fitness.combine(self.scores, problem.combine))
 
 
@@ -38,9 +47,10 @@ class JointVerdict(Outcome):
     def __init__(
         self, problem: Problem, genome: np.ndarray, structure_simulator: StructureSimulator
     ) -> None:
-        self.config, self.genome = problem.automaton.config, genome
+        self.config = problem.automaton.config
+        self.genome = genome
         self.structure = StructureVerdict(problem, genome, structure_simulator)
         self.colour = Verdict(problem.on(self.structure.tiling, self.structure), genome)
-        parts = self.structure, self.colour
-        self.scores = np.array([part.fitness for part in parts])
-        self.errors, self.fitness = self.colour.errors, float(self.scores.mean())
+        self.scores = np.array([self.structure.fitness, self.colour.fitness])
+        self.errors = self.colour.errors
+        self.fitness = float(self.scores.mean())

@@ -1,4 +1,4 @@
-"""A species and the pictures that it should grow."""
+"""The problem: an automaton, and the pictures that it should grow."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,20 +24,32 @@ from embryo.workers import Workers
 
 Value = TypeVar("Value")
 
+_WORST_CUSTOM_ERROR = 1e9  # a user's error has no known scale, so this is far above any likely one
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """Grows genomes and measures them against `targets` (target, channel, pixel)."""
+    """Grows genomes, and measures their pictures against the targets.
+
+    Attributes:
+        targets: (target, channel, pixel).
+        combine: how the targets' scores become one, as in the setting of that name.
+        custom_error: the user's function, to take the colour error's place.
+        repair: whether a result should recover from damage.
+        sampled: whether evolution ranks by the sampled colour error.
+        structure: the verdict on the genome that grew its frozen grid, if it has one.
+        memo: what `remembered` has worked out. Problems made from this one share it.
+    """
 
     automaton: Automaton
     targets: np.ndarray
     combine: str = "mean"
     custom_error: fitness.Fitness | None = None
     workers: Workers = field(default_factory=Workers)
-    repair: bool = True  # whether a result should recover from damage
-    sampled: bool = False  # whether evolution ranks by the sampled colour error
-    structure: Outcome | None = None  # the verdict on the genome that grew its frozen grid
-    memo: dict[Hashable, Any] = field(default_factory=dict)  # shared with its variants
+    repair: bool = True
+    sampled: bool = False
+    structure: Outcome | None = None
+    memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
         """What `work_out` gives, which is called only once for a key on the same cells."""
@@ -47,14 +59,15 @@ class Problem:
             self.memo[key] = work_out()
         return self.memo[key]
 
-    def of(self, automaton: Automaton) -> "Problem":
+    def with_automaton(self, automaton: Automaton) -> "Problem":
         return replace(self, automaton=automaton)
 
     def with_network(self, states: int, chemicals: int, hidden: int | Sequence[int]) -> "Problem":
-        return self.of(self.automaton.with_controller(MLP(states, chemicals, hidden)))
+        network = MLP(states, chemicals, hidden)
+        return self.with_automaton(self.automaton.with_controller(network))
 
     def on(self, tiling: Tiling, structure: Outcome | None = None) -> "Problem":
-        """The colour phase, on a frozen grid."""
+        """The problem of the colour phase: the same targets, on a frozen grid."""
         return replace(self, automaton=self.automaton.on(tiling), structure=structure, memo={})
 
     @property
@@ -87,13 +100,21 @@ class Problem:
         """Develop every genome for every target, under the monitor unless a `rule` is given."""
         if self.automaton.network and (rule := rule or self.rule(dtype)):
             return self._simulators[np.dtype(dtype)].grow(genomes, rule, start)
+        return self._grow_in_python(genomes, start, rule)
+
+    def _grow_in_python(
+        self, genomes: np.ndarray, start: np.ndarray | None, rule: StoppingRule | None
+    ) -> Growth:
+        """One embryo and one step at a time, in float64, as a plug-in needs."""
         shape = len(genomes), len(self.targets)
         values = np.empty((*shape, *self.automaton.start.shape))
         growth = Growth(values, np.empty(shape, int), np.empty(shape, bool))
         values[:] = self.automaton.start if start is None else start
         for place in np.ndindex(shape):
-            embryo = Embryo.of(self.automaton.under(rule), genomes[place[0]])
-            embryo.target, embryo.values = place[1], values[place].reshape(embryo.values.shape)
+            genome, target = place
+            embryo = Embryo.of(self.automaton.under(rule), genomes[genome])
+            embryo.target = target
+            embryo.values = values[place].reshape(embryo.values.shape)
             while not embryo.finished:
                 self.workers.before_job()
                 embryo.step()
@@ -103,42 +124,47 @@ class Problem:
         return growth
 
     def pictures(self, genomes: np.ndarray, growth: Growth) -> np.ndarray:
-        """(genome, target, channel, pixel)"""
+        """What the grown embryos show: (genome, target, channel, pixel)."""
         automaton = self.automaton
         return automaton.to_pixels(automaton.controller.colours(genomes[:, None], growth.values))
 
     def errors(self, pictures: np.ndarray) -> np.ndarray:
-        """(genome, target): the colour error, or the user's."""
+        """The pictures' colour errors, or the user's errors: (genome, target)."""
         if not self.custom_error:
             errors = fitness.colour_error(self.targets.astype(pictures.dtype), pictures)
             return np.fmin(errors, 1.0, dtype=float)  # NaN, from a plug-in, counts as the worst
-        errors, width = np.empty(pictures.shape[:2]), self.automaton.config.width
+        errors = np.empty(pictures.shape[:2])
+        width = self.automaton.config.width
         for place in np.ndindex(errors.shape):
-            target, picture = self.targets[place[1]], pictures[place]
-            errors[place] = self.custom_error(as_picture(target, width), as_picture(picture, width))
+            target = as_picture(self.targets[place[1]], width)
+            picture = as_picture(pictures[place], width)
+            errors[place] = self.custom_error(target, picture)
             if not 0 <= errors[place] < self.worst_fitness:
                 raise InputError(f"fitness must return a number from 0 to 1e9, not {errors[place]}")
         return errors
 
     def guiding_errors(self, pictures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """What evolution ranks by: `errors`, or the sampled colour error if that is asked for."""
+        """What evolution ranks by: `errors`, or the sampled colour error if that is asked for.
+
+        That compares each cell with one random pixel under it, and weighs the cells by their area.
+        """
         if not self.sampled:
             return self.errors(pictures)
         config = self.automaton.config
         tiling = self.automaton.tiling or Tiling.of_pixels(config.width, config.height)
         x, y = (tiling.tiles[:, :2] + rng.integers(tiling.tiles[:, 2:])).T
-        misses = (pictures - self.targets)[..., y * config.width + x]
-        return np.square(misses).mean(-2) @ tiling.areas / (tiling.areas.max() * len(x))
+        residuals = (pictures - self.targets)[..., y * config.width + x]
+        return np.square(residuals).mean(-2) @ tiling.areas / (tiling.areas.max() * len(x))
 
     def scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
-        """(genome, target): the published fitness."""
+        """The published fitness of developments with these errors: (genome, target)."""
         settled = fitness.with_step_penalty(errors, growth.steps, self.automaton.monitor.max_steps)
         return np.where(growth.settled, settled, self.worst_fitness)
 
     @property
     def worst_fitness(self) -> float:
         """The fitness of an embryo that never settles."""
-        return 1e9 if self.custom_error else 1.0
+        return _WORST_CUSTOM_ERROR if self.custom_error else 1.0
 
     @cached_property
     def limits(self) -> np.ndarray:
@@ -157,11 +183,12 @@ class Problem:
 
     @cached_property
     def attainable(self) -> np.ndarray:
-        """The closest that the cells can come to the targets."""
+        """The closest that the cells can come to the targets: (target, channel, pixel)."""
         return self.automaton.to_pixels(self.automaton.to_cells(self.targets))
 
     @cached_property
-    def mixture(self) -> StructureError:
+    def structure_error(self) -> StructureError:
+        """Measures how well a grid's cells follow these targets."""
         return StructureError(self.targets, self.automaton.config.width)
 
     @property
@@ -170,9 +197,10 @@ class Problem:
         config = self.automaton.config
         size = config.width, config.height
         return self.remembered(
-            "quadtree", lambda: quadtree_error(self.mixture, *size, self.workers.before_job)
+            "quadtree", lambda: quadtree_error(self.structure_error, *size, self.workers.before_job)
         )
 
     @cached_property
     def _simulators(self) -> dict[np.dtype, Simulator]:
-        return {np.dtype(t): Simulator(self.automaton, t, self.workers) for t in ("f4", "f8")}
+        dtypes = np.dtype(np.float32), np.dtype(np.float64)
+        return {dtype: Simulator(self.automaton, dtype, self.workers) for dtype in dtypes}

@@ -1,32 +1,51 @@
-"""What happens to a genome's embryos in float64: growth, a long wait, and damage."""
+"""What happens to a genome's embryos in float64: growth, a long wait, and damage.
+
+A scaffold's genome has a shortcut. Its small *core* (see `scaffold/core.py`) makes the same
+chemicals, so the core takes most of the steps as a *head start*, and the whole network the rest.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
+from embryo.models.cellular.development.monitor import STILLNESS
 from embryo.models.cellular.development.simulator import Growth
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.kernels.development import StoppingRule
 from embryo.models.cellular.scaffold.core import core_of
 from embryo.models.cellular.scaffold.ramps import holds_scaffold
 
+# A long wait shows up a picture that only drifts slowly. It ends early if only rounding is left.
 _HOLD = StoppingRule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
-_STILL = StoppingRule(max_steps=1, window=1, tolerance=np.inf, stillness=1e-5)
-_STRIPS = (0, 1 / 3), (2 / 3, 1 / 3), (0, 2 / 3), (1 / 3, 2 / 3)
+# One more step then shows whether the embryo is at a fixed point.
+_STILL = StoppingRule(max_steps=1, window=1, tolerance=np.inf, stillness=STILLNESS)
+
+_STRIPS = (0, 1 / 3), (2 / 3, 1 / 3), (0, 2 / 3), (1 / 3, 2 / 3)  # start and extent, as shares
 _WIPES = [  # x, y, width and height, as shares: the middle, the corners and the sides
     (0.25, 0.25, 0.5, 0.5),
     *((x, y, 0.5, 0.5) for x in (0, 0.5) for y in (0, 0.5)),
     *((x, 0, width, 1) for x, width in _STRIPS),
     *((0, y, 1, height) for y, height in _STRIPS),
 ]
-_DOSES = 12  # of noise with σ = 1
-_SCAFFOLD_WIPES, _SCAFFOLD_DOSES = 1, 3  # its ramps wash out any damage alike
-_SLACKS = 30.0, 1e5  # how much looser than the monitor a head start's rule is; see `_finish`
+_DOSES = 12  # of noise with σ = 1; several, as a fragile genome can survive one by luck
+# A scaffold's ramps wash out any damage alike, so it needs fewer trials.
+_SCAFFOLD_WIPES = 1
+_SCAFFOLD_DOSES = 3
+
+# How many times looser than the monitor a head start's rule is. The first saves the most steps.
+# The second stops sooner, for when the first has gone too far: see `_finish`.
+_SLACKS = 30.0, 1e5
 
 
 class Trials:
-    """Each outcome is worked out when first asked for. Values are (1, target, variable, cell)."""
+    """The developments of one genome, each run when first asked for.
+
+    Their values are (1, target, variable, cell).
+
+    Attributes:
+        repairs_by_design: whether a search may take self-repair for granted, without trials.
+    """
 
     repairs_by_design = False
 
@@ -39,11 +58,12 @@ class Trials:
 
     @cached_property
     def grown(self) -> Growth:
+        """The embryos when their monitor is first content, or gives up."""
         return self.regrow(self._start)
 
     @cached_property
     def held(self) -> Growth:
-        """Much later; `settled` here means that no value moves any more."""
+        """The same embryos much later. `settled` here means that no value moves any more."""
         return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
 
     def recoveries(self, seed: int) -> Iterator[np.ndarray]:
@@ -52,12 +72,12 @@ class Trials:
             yield self._grow(values).values
 
     def regrow(self, starts: np.ndarray) -> Growth:
-        """Develop from each of (trial, target, variable, cell)."""
+        """Develop under the monitor, from values (trial, target, variable, cell)."""
         return self._grow(starts)
 
     @property
     def cost(self) -> float:
-        """Of one trial: weights times cells times steps."""
+        """The work of one trial: weights times cells times steps."""
         return float(len(self.genome) * self.problem.automaton.cells * self.grown.steps.sum())
 
     def _damaged(self, wipes: int, doses: int, seed: int) -> Iterator[np.ndarray]:
@@ -89,6 +109,7 @@ class _CoreTrials(Trials):
         return self._grow(self.early.values, _HOLD)
 
     def head_start(self, starts: np.ndarray, slack: float) -> Growth:
+        """Develop under a rule that is `slack` times looser than the monitor, so ends sooner."""
         rule = self.problem.rule(np.float64)
         assert rule
         loose = rule._replace(tolerance=slack * rule.tolerance, stillness=slack * rule.stillness)
@@ -96,7 +117,7 @@ class _CoreTrials(Trials):
 
 
 class _ScaffoldTrials(Trials):
-    """The same outcomes, with the core alone taking the steps that nobody looks at.
+    """The outcomes of plain `Trials`, with the core taking all but the last steps.
 
     No neuron reads the states, so one whole step restores them from the chemicals.
     """
@@ -152,9 +173,11 @@ class _ScaffoldTrials(Trials):
         return rest._replace(steps=steps) if exact.all() else None
 
     def _restored(self, chemicals: np.ndarray) -> np.ndarray:
+        """All values, from the chemicals of a fixed point."""
         return self._grow(self._with_states(chemicals), StoppingRule.exactly(1)).values
 
     def _with_states(self, chemicals: np.ndarray) -> np.ndarray:
+        """All values, with zeros for the states."""
         return np.pad(chemicals, [(0, 0), (0, 0), (self._states, 0), (0, 0)])
 
 
@@ -167,6 +190,6 @@ def trials_of(problem: Problem, genome: np.ndarray) -> Trials:
     chemicals = automaton.start[automaton.config.states :]
     shared = problem.remembered(
         ("core", core.genome.tobytes()),
-        lambda: _CoreTrials(problem.of(core.automaton), core.genome, chemicals),
+        lambda: _CoreTrials(problem.with_automaton(core.automaton), core.genome, chemicals),
     )
     return _ScaffoldTrials(problem, genome, shared)

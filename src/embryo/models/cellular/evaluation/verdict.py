@@ -21,8 +21,11 @@ class Verdict(Outcome):
 
     Attributes:
         pictures: what it grew, as (target, channel, pixel).
-        errors, psnr: how far those are from the targets, in colour.
-        pixel_errors: how far each pixel is from the best that its cell could show.
+        steps: how many that took.
+        monitor_content: whether the monitor ended the development, rather than `max_steps`.
+        errors: the colour errors of those pictures.
+        psnr: their peak signal-to-noise ratios, in dB.
+        pixel_errors: how far each pixel is from the best that its cell could show: (target, pixel).
         scores: each target's published fitness, with the user's error if there is one.
         fitness: their combination.
         solved: it comes to a fixed point whose error is within the limit, and stays so.
@@ -57,12 +60,14 @@ class Verdict(Outcome):
         fitter = self.fitness < other.fitness
         if self.problem.custom_error:
             return fitter
-        mine, theirs = ((each.solved.all(), each.reproduced.all()) for each in (self, other))
+        mine = self.solved.all(), self.reproduced.all()
+        theirs = other.solved.all(), other.reproduced.all()
         if mine != theirs:
             return bool(mine > theirs)
-        winner, loser = (self, other) if fitter else (other, self)
-        overturned = winner.fragile and not loser.fragile
-        return fitter != overturned
+        # The fitter one wins, unless it alone fails to repair. Asking that runs costly trials.
+        if fitter:
+            return not self.fragile or other.fragile
+        return other.fragile and not self.fragile
 
     @property
     def fragile(self) -> bool:
@@ -73,6 +78,7 @@ class Verdict(Outcome):
 
     @property
     def success(self) -> str | None:
+        """`reproduced`, or `grid_limit` if the colours are as close as the cells allow."""
         problem = self.problem
         if problem.custom_error:
             return None
@@ -100,10 +106,12 @@ class Verdict(Outcome):
 
     @cached_property
     def _seems_to_repair(self) -> bool:
+        """Whether it repairs, as far as a search may know."""
         return self._trials.repairs_by_design or bool(self._recovers(_SELECTING_SEED).all())
 
     @cached_property
     def _attained_psnr(self) -> float:
+        """The lowest PSNR of any picture, against the best that its cells could show."""
         return float(fitness.psnr(self.problem.attainable, self.pictures).min())
 
     @cached_property
@@ -111,6 +119,7 @@ class Verdict(Outcome):
         return self.pixel_errors.max(-1) <= fitness.PIXEL_LIMIT
 
     def _recovers(self, seed: int) -> np.ndarray:
+        """Which targets regrow after every damage. The trials end once all have failed."""
         recovers = self.solved.copy()
         recoveries = self._trials.recoveries(seed)
         while recovers.any() and (values := next(recoveries, None)) is not None:

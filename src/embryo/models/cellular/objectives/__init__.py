@@ -1,1 +1,4 @@
-"""The things that a search minimises. Each scores points, and can turn one into a genome."""
+"""What a search minimises. An objective scores points, and can turn a point into a genome.
+
+A class named `...Fitness` scores populations, for evolution. One named `...Loss` has a gradient.
+"""

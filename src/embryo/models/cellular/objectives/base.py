@@ -9,11 +9,20 @@ from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.search.objective import Objective, Outcome
 
-_BATCH_VALUES = 1 << 23  # a population is scored in batches that hold about this many values
+CROSS_ENTROPY = 0.1
+"""The share of cross-entropy in the gradient of a colour error.
+
+A saturated head has no gradient of squared error however wrong it is, but has one of cross-entropy.
+"""
+
+_BATCH_VALUES = 1 << 23  # a population is scored in batches of about so many values, to save memory
+_SMOOTHING = 0.1  # the newest loss's share in a running mean, so that one batch cannot sway it
+_UNSETTLED_FACTOR = 2  # the most that the step penalty can be for an embryo that does settle
+_UNSETTLED_OFFSET = 0.02  # keeps an unsettled embryo behind a solved one, however good it looks
 
 
 class CellularObjective(Objective):
-    """Its scores are like errors, from 0 up, with one for each target.
+    """An objective whose scores are like errors: from 0 up, with one for each target.
 
     Attributes:
         problem: the full-size problem on which its genomes are verified, in float64.
@@ -32,7 +41,24 @@ class CellularObjective(Objective):
         return Verdict(self.problem, genome)
 
     def batches(self, points: np.ndarray) -> Iterator[np.ndarray]:
-        """A population, in parts that fit in memory."""
-        values = len(self.problem.targets) * self.problem.automaton.start.size
-        count = max(_BATCH_VALUES // values, self.problem.workers.count)
+        """A population (point, size), in parts that fit in memory."""
+        count = max(_BATCH_VALUES // self.values_per_genome, self.problem.workers.count)
         return (points[first : first + count] for first in range(0, len(points), count))
+
+    @property
+    def values_per_genome(self) -> int:
+        """How many states and chemicals one genome's embryos have, over all targets."""
+        return len(self.problem.targets) * self.problem.automaton.start.size
+
+
+def unsettled_scores(errors: np.ndarray) -> np.ndarray:
+    """The scores of embryos that did not settle.
+
+    The published fitness gives them all 1, which leaves a search nothing to follow.
+    """
+    return _UNSETTLED_FACTOR * errors + _UNSETTLED_OFFSET
+
+
+def running_mean(mean: np.ndarray, newest: np.ndarray) -> np.ndarray:
+    """Update each target's mean loss, by which the targets get their shares of a gradient."""
+    return mean + _SMOOTHING * (newest - mean)

@@ -1,4 +1,9 @@
-"""Genomes scored by the variable grid that they grow."""
+"""Objectives for evolution that score genomes by the variable grid that they grow.
+
+A grid's *mixture* is how far its cells are from covering one colour each: see
+`evaluation/structure_error.py`. Its *niche* is the bin of MAP-Elites that it falls in, by its
+number of cells, its mixture and its steps.
+"""
 
 import numpy as np
 
@@ -6,17 +11,32 @@ from embryo import fitness
 from embryo.models.cellular.development.structure_simulator import Grids, StructureSimulator
 from embryo.models.cellular.evaluation.grid_verdicts import JointVerdict, StructureVerdict
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.base import CellularObjective
+from embryo.models.cellular.objectives.base import CellularObjective, unsettled_scores
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness
 from embryo.search.map_elites import NO_NICHE, Described
 from embryo.search.objective import Outcome
 
-_NICHES = 44, 9, 16  # bins of a grid's cells, of its mixture, and of its steps
+UNCHANGED = -1
+"""In the `moves` of a `Variation`: a weight that stays as it is."""
+
+_STEPS_PER_SIDE = 2  # the cap on a guiding development: time to cross the grid and come back
+
+# Finer niches keep more stepping stones, and leave fewer variations for each.
+_CELL_BINS = 44
+_MIXTURE_BINS = 9
+_STEP_BINS = 16
+# Mixture and steps are binned by their logarithms, as they span orders of magnitude.
+_MIXTURE_BINS_PER_DOUBLING = 1.5
+_STEP_BINS_PER_DOUBLING = 2
+_MIXTURE_SCALE = 1000  # a mixture well below one pixel in so many counts as none
 
 
 class StructureFitness(CellularObjective, Described):
-    """The structure error. Unless `published`, steps are capped by the grid's size, and an
-    unsettled embryo is still ranked by its error."""
+    """The structure error of a genome's grid, grown in float32, with the step penalty.
+
+    Unless `published`, steps are capped by the grid's size, and an unsettled embryo is still ranked
+    by its error.
+    """
 
     def __init__(self, problem: Problem, published: bool = False) -> None:
         super().__init__(problem)
@@ -24,12 +44,12 @@ class StructureFitness(CellularObjective, Described):
         self._published = published
         self._quick = StructureSimulator(problem.automaton, "f4", problem.workers)
         self._exact = StructureSimulator(problem.automaton, "f8", problem.workers)
-        cap = 2 * problem.side + config.window
+        cap = _STEPS_PER_SIDE * problem.side + config.window
         self._max_steps = config.max_steps if published else min(config.max_steps, cap)
 
     def describe(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rated = [self._rate(self._grow(batch)) for batch in self.batches(points)]
-        scores, niches = zip(*rated, strict=True)
+        described = [self._describe_grids(self._grow(batch)) for batch in self.batches(points)]
+        scores, niches = zip(*described, strict=True)
         return np.vstack(scores), np.hstack(niches)
 
     def verify(self, genome: np.ndarray) -> Outcome:
@@ -38,28 +58,34 @@ class StructureFitness(CellularObjective, Described):
     def _grow(self, genomes: np.ndarray) -> Grids:
         return self._quick.develop_grids(genomes, self._max_steps)
 
-    def _rate(self, grids: Grids) -> tuple[np.ndarray, np.ndarray]:
+    def _describe_grids(self, grids: Grids) -> tuple[np.ndarray, np.ndarray]:
         """The grids' scores (grid, target), and their niches."""
         config = self.problem.automaton.config
-        mixture = self.problem.mixture
+        structure_error = self.problem.structure_error
         counts = grids.counts
         tiles = np.vstack([own[:count] for own, count in zip(grids.tiles, counts, strict=True)])
-        mixed = mixture.sums(tiles, counts)
-        errors = mixture.errors_of(mixed, counts)
+        mixtures = structure_error.mixtures(tiles, counts)
+        errors = structure_error.errors_of(mixtures, counts)
         settled = grids.quiet >= config.window
-        scores = fitness.with_step_penalty(errors, grids.steps[:, None], config.max_steps)
-        unsettled_scores = 1.0 if self._published else 2 * errors + 0.02
+
+        if_settled = fitness.with_step_penalty(errors, grids.steps[:, None], config.max_steps)
+        if_unsettled = 1.0 if self._published else unsettled_scores(errors)
+        scores = np.where(settled[:, None], if_settled, if_unsettled)
+
         pixels = config.width * config.height
-        niches = _niches(counts / pixels, mixed.mean(1) / pixels, grids.steps)
-        return np.where(settled[:, None], scores, unsettled_scores), np.where(
-            settled, niches, NO_NICHE
-        )
+        niches = _niches(counts / pixels, mixtures.mean(1) / pixels, grids.steps)
+        return scores, np.where(settled, niches, NO_NICHE)
 
 
 def _niches(cells: np.ndarray, mixture: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """From the cells and the mixture, both per pixel, and the steps."""
-    bins = _NICHES[0] * cells, 1.5 * np.log2(1 + 1000 * mixture), 2 * np.log2(steps)
-    return np.asarray(np.ravel_multi_index(np.array(bins, int), _NICHES, "clip"))
+    """Each grid's niche, from its cells and its mixture, both per pixel, and its steps."""
+    bins = [
+        _CELL_BINS * cells,
+        _MIXTURE_BINS_PER_DOUBLING * np.log2(1 + _MIXTURE_SCALE * mixture),
+        _STEP_BINS_PER_DOUBLING * np.log2(steps),
+    ]
+    shape = _CELL_BINS, _MIXTURE_BINS, _STEP_BINS
+    return np.asarray(np.ravel_multi_index(np.array(bins, int), shape, "clip"))
 
 
 class JointFitness(StructureFitness):
@@ -81,20 +107,20 @@ class JointFitness(StructureFitness):
     def _score_batch(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         problem = self.problem
         grids = self._grow(points)
-        colours = [
-            GuidingFitness(problem.on(self._quick.tiling(grids, i)), problem.side).score(
-                point[None], rng
-            )
-            for i, point in enumerate(points)
-        ]
-        per_target = np.stack([self._rate(grids)[0], np.vstack(colours)], 1)
+        colour_scores = []
+        for i, point in enumerate(points):
+            on_own_grid = GuidingFitness(problem.on(self._quick.tiling(grids, i)), problem.side)
+            colour_scores.append(on_own_grid.score(point[None], rng))
+        structure_scores, _ = self._describe_grids(grids)
+        per_target = np.stack([structure_scores, np.vstack(colour_scores)], 1)
         return fitness.combine(per_target, problem.combine)
 
 
 class Variation(CellularObjective, Described):
-    """Changes to some weights of a parent genome.
+    """The objective `whole`, seen from a parent genome: a point is a change to some of its weights.
 
-    `moves` says which of a point's numbers, if any (else -1), is added to each weight.
+    `moves` has, for each weight, the index of the point's number that is added to it, or
+    `UNCHANGED`. Weights with the same index move together.
     """
 
     # The parent comes from an archive, which a resumed search has only once it has caught up.
@@ -108,7 +134,7 @@ class Variation(CellularObjective, Described):
         self._moves = moves
 
     def genome(self, point: np.ndarray) -> np.ndarray:
-        return self._parent + np.where(self._moves >= 0, point[..., self._moves], 0)
+        return self._parent + np.where(self._moves != UNCHANGED, point[..., self._moves], 0)
 
     def describe(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._whole.describe(self.genome(points))

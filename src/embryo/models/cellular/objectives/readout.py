@@ -1,5 +1,10 @@
-"""The scaffold's read-out alone: an evaluation is one pass over the cells, not a development."""
+"""Objectives for the scaffold's read-out alone. `scaffold/ramps.py` defines both.
 
+A point is the read-out's weights. The ramps do not depend on them, so an evaluation is one pass
+over the cells, and not a development.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,22 +15,45 @@ from embryo.compiled.packs import aligned_zeros, new_gradient_sums, packed
 from embryo.models.cellular.development.controller import to_colours
 from embryo.models.cellular.development.networks import as_layers, run_layers
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.base import CellularObjective
+from embryo.models.cellular.objectives.base import CROSS_ENTROPY, CellularObjective, running_mean
 from embryo.models.cellular.scaffold.ramps import sensed_ramps
 from embryo.models.cellular.scaffold.readout import Scaffold
 from embryo.provenance import Provenance
 from embryo.search.objective import BlackBox, Differentiable, Gradient
 from embryo.search.state import State
 
-_BATCH = 4096  # cells in one step of descent
-_SHARD_WORK = 6_000_000  # cells times weights that are worth a thread's while
+
+@dataclass(frozen=True)
+class ReadoutObjectiveHyperparameters:
+    # A verification is a whole development, so it waits until the score has fallen to a share.
+    verify_small_below: float = 0.7
+    verify_large_below: float = 0.25  # longer, where it costs more
+    small_values: int = 1 << 15  # the most states and chemicals, in all, of embryos that are small
+
+    # Evolution's weight decay keeps neurons out of saturation, where it has nothing to follow.
+    weight_decay: float = 1e-3  # times the error, so that it fades as the fit gets close
+    decay_error_cap: float = 0.01  # so that it does not hold back a poor fit
+
+    batch_cells: int = 4096  # in one step of descent: fewer are quicker, and noisier
+    edge_gain: float = 0.8  # how steep the first layer's edges start, by the root of their number
+    head_gain: float = 0.3  # the heads start near grey, and so unsaturated
+
+
+HYPERPARAMETERS = ReadoutObjectiveHyperparameters()
+
+_SHARD_WORK = 3_000_000  # cells times weights that are worth handing to a thread
+_MOST_SHARDS = 8  # each has a gradient of its own to add up
+_LEAST_VARIANCE = 1e-6  # for a picture so small that all its cells sense the same
 
 
 class _OnScaffold(CellularObjective):
+    """An objective whose points are read-outs, and whose genomes hold the scaffold too."""
+
     provenance: Provenance = "constructed"
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
+        hyper = HYPERPARAMETERS
         automaton = problem.automaton
         layers = np.size(automaton.config.hidden)
         sensed = problem.remembered(
@@ -34,106 +62,102 @@ class _OnScaffold(CellularObjective):
         )
         self.scaffold = Scaffold(automaton, sensed)
         self.size = self.scaffold.size
-        small = len(problem.targets) * problem.automaton.start.size <= 1 << 15
-        self.verify_below = 0.7 if small else 0.25
+        is_small = self.values_per_genome <= hyper.small_values
+        self.verify_below = hyper.verify_small_below if is_small else hyper.verify_large_below
 
     def genome(self, point: np.ndarray) -> np.ndarray:
         return self.scaffold.genome(point)
 
 
 class ReadoutFitness(_OnScaffold, BlackBox):
+    """For evolution: a read-out's error, with a little weight decay."""
+
     def score(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return np.vstack([self._score_batch(batch, rng) for batch in self.batches(points)])
 
     def _score_batch(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        problem, scaffold = self.problem, self.scaffold
+        problem = self.problem
+        scaffold = self.scaffold
         problem.workers.before_job()
-        colours = to_colours(
-            run_layers(points.astype(np.float32), scaffold.widths, scaffold.features)
-        )
+        pre_activations = run_layers(points.astype(np.float32), scaffold.widths, scaffold.features)
+        colours = to_colours(pre_activations)  # (point, channel, pixels of all targets)
         pictures = colours.reshape(*colours.shape[:2], len(problem.targets), -1).swapaxes(1, 2)
         errors = problem.guiding_errors(pictures, rng)
-        # A slight pull on the weights keeps neurons out of saturation, where a search goes blind.
-        return errors + np.minimum(errors, 0.01) * 1e-3 * np.square(points).sum(1, keepdims=True)
+        decay = np.minimum(errors, HYPERPARAMETERS.decay_error_cap) * HYPERPARAMETERS.weight_decay
+        return errors + decay * np.square(points).sum(1, keepdims=True)
 
 
 class _Shard(NamedTuple):
-    """Some cells of some targets, as the kernel takes them."""
+    """The part of a batch that one thread takes. The first two are padded for the kernel."""
 
-    features: np.ndarray
-    colours: np.ndarray
-    targets: np.ndarray
+    features: np.ndarray  # (feature, cell)
+    colours: np.ndarray  # (channel, cell): what the cells should show
+    targets: np.ndarray  # (cell,): which target each belongs to
+
+
+class _Memory(NamedTuple):
+    """One thread's working memory for the kernel."""
+
+    neurons: np.ndarray
+    deltas: np.ndarray
+    gradient_sums: np.ndarray
 
 
 class ReadoutLoss(_OnScaffold, Differentiable):
-    """Large pictures are taken a batch of scattered cells at a time."""
+    """For descent: a read-out's colour error, on one batch of scattered cells after another."""
 
     not_saved = ("_memory",)
 
     def __init__(
-        self, problem: Problem, rng: np.random.Generator, cross_entropy: float = 0.1
+        self, problem: Problem, rng: np.random.Generator, cross_entropy: float = CROSS_ENTROPY
     ) -> None:
+        """`rng` deals the cells into batches."""
         super().__init__(problem)
         self._cross_entropy = cross_entropy
         self._widths = np.array(self.scaffold.widths)
-        self.shapes = [
-            layer.shape for layer in as_layers(np.empty(self.size), self.scaffold.widths)
-        ]
-        features, colours = self.scaffold.features, np.hstack(list(problem.attainable))
-        order = rng.permutation(features.shape[1])
-        batches = np.array_split(order, max(len(order) // _BATCH, 1))
-        # Shards depend on the work and not on the threads, so that sums keep their order.
-        shards = 1 << int(np.log2(np.clip(len(batches[0]) * self.size / _SHARD_WORK * 2, 1, 8)))
-        self._batches = [
-            [
-                _Shard(
-                    packed(features[:, cells], "f4"),
-                    packed(colours[:, cells], "f4"),
-                    cells // problem.targets.shape[-1],
-                )
-                for cells in np.array_split(batch, shards)
-            ]
-            for batch in batches
-        ]
-        self._scale = len(batches) / fitness.largest_error(problem.targets)
-        self._memory = [
-            (
-                *(aligned_zeros(self._widths.sum(), 1, "f4") for _ in range(2)),
-                new_gradient_sums(self.size, "f4"),
-            )
-            for _ in range(min(problem.workers.count, shards))
-        ]
+        layers = as_layers(np.empty(self.size), self.scaffold.widths)
+        self.shapes = [layer.shape for layer in layers]
+        self._batches = self._deal_batches(rng)
+        self._scales = len(self._batches) / fitness.largest_error(problem.targets)
+        threads = min(problem.workers.count, len(self._batches[0]))
+        self._memory = [self._new_memory() for _ in range(threads)]
 
     def first_state(self) -> State:
         """The number of the next batch, and a running mean of each target's error."""
         return {"turn": 0, "errors": np.ones(self.goals)}
 
     def random_point(self, rng: np.random.Generator) -> np.ndarray:
-        """Each first-layer neuron starts as an edge through a random cell; sharper, the more."""
+        """A read-out to start from.
+
+        Each neuron of the first layer is an edge through a random cell. The more of them there
+        are, the steeper each is, as it has less of the picture to cover.
+        """
         point = np.zeros(self.size)
         features = self.scaffold.features
         first, *later, heads = as_layers(point, self.scaffold.widths)
-        gain = 0.8 * len(first) ** 0.5 / max(features.var(1).sum(), 1e-6) ** 0.5
+        spread = max(features.var(1).sum(), _LEAST_VARIANCE) ** 0.5
+        gain = HYPERPARAMETERS.edge_gain * len(first) ** 0.5 / spread
         first[:, 1:] = rng.normal(0, gain, first[:, 1:].shape)
-        first[:, 0] = -np.vecdot(
-            first[:, 1:], features[:, rng.integers(features.shape[1], size=len(first))].T
-        )
+        cells = rng.integers(features.shape[1], size=len(first))
+        first[:, 0] = -np.vecdot(first[:, 1:], features[:, cells].T)
         for layer in [*later, heads]:
-            layer[:, 1:] = rng.normal(0, (layer.shape[1] - 1) ** -0.5, layer[:, 1:].shape)
-        heads *= 0.3
+            fan_in = layer.shape[1] - 1
+            layer[:, 1:] = rng.normal(0, fan_in**-0.5, layer[:, 1:].shape)
+        heads *= HYPERPARAMETERS.head_gain
         return point
 
     def gradient(self, point: np.ndarray, state: State, rng: np.random.Generator) -> Gradient:
         shards = self._batches[state["turn"] % len(self._batches)]
         weights = point.astype(np.float32)
-        shares = fitness.target_weights(state["errors"], self.problem.combine) * self._scale
+        shares = fitness.target_weights(state["errors"], self.problem.combine) * self._scales
         gradients = np.zeros((len(shards), self.size), np.float32)
-        squares = np.zeros((len(shards), len(shares)))
+        square_sums = np.zeros((len(shards), self.goals))
 
         def work(worker: int, job: int) -> None:
             features, colours, targets = shards[job]
-            importance, misses = np.zeros((2, 1, features.shape[1]), np.float32)
-            importance[0, : len(targets)] = shares[targets]
+            cells = len(targets)
+            importance, square_errors = np.zeros((2, 1, features.shape[1]), np.float32)
+            importance[0, :cells] = shares[targets]
             fit_gradient(
                 weights,
                 self._widths,
@@ -141,13 +165,36 @@ class ReadoutLoss(_OnScaffold, Differentiable):
                 colours,
                 importance,
                 self._cross_entropy,
-                misses,
+                square_errors,
                 gradients[job],
                 *self._memory[worker],
             )
-            squares[job] = np.bincount(targets, misses[0, : len(targets)], len(shares))
+            square_sums[job] = np.bincount(targets, square_errors[0, :cells], self.goals)
 
         self.problem.workers.run(work, len(shards))
-        errors = squares.sum(0) * self._scale
-        running = state["errors"] + 0.1 * (errors - state["errors"])
-        return Gradient(errors, gradients.sum(0), {"turn": state["turn"] + 1, "errors": running})
+        errors = square_sums.sum(0) * self._scales
+        next_state = {"turn": state["turn"] + 1, "errors": running_mean(state["errors"], errors)}
+        return Gradient(errors, gradients.sum(0), next_state)
+
+    def _deal_batches(self, rng: np.random.Generator) -> list[list[_Shard]]:
+        """Shuffle the cells of all targets into batches, and split each batch into shards."""
+        features = self.scaffold.features
+        colours = np.hstack(list(self.problem.attainable))
+        pixels = self.problem.targets.shape[-1]
+        order = rng.permutation(features.shape[1])
+        batches = np.array_split(order, max(len(order) // HYPERPARAMETERS.batch_cells, 1))
+        # Their number depends on the work and not on the threads, so that sums keep their order.
+        worthwhile = np.clip(len(batches[0]) * self.size / _SHARD_WORK, 1, _MOST_SHARDS)
+        shards = 2 ** int(np.log2(worthwhile))
+
+        def shard(cells: np.ndarray) -> _Shard:
+            own_features = packed(features[:, cells], "f4")
+            own_colours = packed(colours[:, cells], "f4")
+            return _Shard(own_features, own_colours, cells // pixels)
+
+        return [[shard(cells) for cells in np.array_split(batch, shards)] for batch in batches]
+
+    def _new_memory(self) -> _Memory:
+        neurons = aligned_zeros(self._widths.sum(), 1, "f4")
+        deltas = aligned_zeros(self._widths.sum(), 1, "f4")
+        return _Memory(neurons, deltas, new_gradient_sums(self.size, "f4"))

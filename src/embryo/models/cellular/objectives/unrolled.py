@@ -1,4 +1,6 @@
-"""Whole genomes, with a gradient that runs back through their development."""
+"""An objective for descent on whole genomes, by back-propagation through their development."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -6,111 +8,157 @@ from numpy.typing import DTypeLike
 from embryo import fitness
 from embryo.models.cellular.development.tape import Tape
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.base import CellularObjective
+from embryo.models.cellular.objectives.base import CROSS_ENTROPY, CellularObjective, running_mean
 from embryo.search.objective import Differentiable, Gradient
 from embryo.search.state import State
 
-_STEPS_PER_SIDE = 4
-_THREADED_WORK = 20_000  # cells times steps that are worth a thread's while
+
+@dataclass(frozen=True)
+class UnrolledHyperparameters:
+    steps_per_side: int = 4  # a signal must be able to cross the picture and come back
+    motion_weight: float = 0.5  # a higher one brings the embryo to rest sooner, at a cost in colour
+    least_square_motion: float = 1e-11  # keeps the gradient of the motion finite at rest
+    verify_below: float = 0.5  # a verification costs many gradients, so the loss must halve first
+
+    # What successive developments start from: "fresh" values, or the last development's, as they
+    # are ("kept"), with "noise" added, or partly "wiped". They teach growth, rest and repair.
+    starts: tuple[str, ...] = (
+        "fresh",
+        "kept",
+        "fresh",
+        "noise",
+        "fresh",
+        "wiped",
+        "noise",
+        "wiped",
+    )
+    starts_without_repair: tuple[str, ...] = ("fresh", "kept")
+
+    # Wipes vary in area and in shape, so as to cover the corners and strips that a verdict tries.
+    wiped_areas: tuple[float, float] = (0.15, 0.7)
+    wipe_skew: float = 0.5
+
+
+HYPERPARAMETERS = UnrolledHyperparameters()
+
+_THREADED_WORK = 20_000  # cells times steps that are worth handing to a thread
 
 
 class UnrolledLoss(CellularObjective, Differentiable):
-    """The colour error after some steps on a grid whose longer side is `side`, plus `motion_weight` times
-    the length of the last step. Unlike a square, a length keeps pulling until all is at rest.
+    """The colour error after a fixed number of steps, plus `motion_weight` times the motion.
 
-    Every other development goes on from where the last one ended, at times after damage. Without
-    that, descent finds oscillators that look right at the last step only.
+    The *motion* is the length of the change of all values in the last step. Unlike a square, a
+    length keeps its gradient until all is at rest.
+
+    Many developments go on from where the last one ended, at times after damage. Without that,
+    descent finds oscillators that look right at the last step only.
+
+    Attributes:
+        steps: how many a development takes.
     """
 
     def __init__(
         self,
         problem: Problem,
         side: int,
-        motion_weight: float = 0.5,
-        cross_entropy: float = 0.1,
+        motion_weight: float = HYPERPARAMETERS.motion_weight,
+        cross_entropy: float = CROSS_ENTROPY,
         dtype: DTypeLike = np.float32,
     ) -> None:
+        """It develops genomes on a grid whose longer side is `side`."""
         super().__init__(problem)
-        self._grid = problem.shrunk(side)
+        hyper = HYPERPARAMETERS
+        self._scored = problem.shrunk(side)
         self._motion_weight = motion_weight
         self._cross_entropy = cross_entropy
         self._dtype = dtype
-        automaton, network = self._grid.automaton, problem.automaton.network
+        self.verify_below = hyper.verify_below if side == problem.side else 0.0
+
+        network = problem.automaton.network
         assert network
         self._network = network
         layers = network.evolved(network.layers(network.genome))
-        heads = network.actions + network.channels, 1 + network.outputs
-        self.shapes = [heads, *(layer.shape for layer in layers)]
-        self.verify_below = 0.5 if side == problem.side else 0.0
-        self.steps = min(_STEPS_PER_SIDE * side, automaton.monitor.max_steps)
-        starts = ["fresh", "kept", "fresh", "noise", "fresh", "wiped", "noise", "wiped"]
+        heads_shape = network.actions + network.channels, 1 + network.outputs
+        self.shapes = [heads_shape, *(layer.shape for layer in layers)]
+
+        automaton = self._scored.automaton
+        self.steps = min(hyper.steps_per_side * side, automaton.monitor.max_steps)
+        self._starts = hyper.starts if problem.repair else hyper.starts_without_repair
         if automaton.config.monitor == "fixed":
-            self.steps, starts = automaton.config.fixed_steps, starts[:1]
-        self._starts = starts if problem.repair else starts[:2]
+            self.steps = automaton.config.fixed_steps
+            self._starts = ("fresh",)
+
         self._threaded = automaton.cells * self.steps >= _THREADED_WORK
         threads = min(problem.workers.count, len(problem.targets))
         self._tapes = [
             Tape(automaton, self.steps, dtype, problem.workers.before_job) for _ in range(threads)
         ]
         self._rings = automaton.rings.astype(dtype)
-        self._targets = automaton.to_cells(self._grid.targets).astype(dtype)
+        self._targets = automaton.to_cells(self._scored.targets).astype(dtype)
         self._areas = automaton.tiling.areas.astype(dtype) if automaton.tiling else 1
-        self._scale = 1 / fitness.largest_error(self._grid.targets)
+        self._scales = 1 / fitness.largest_error(self._scored.targets)
 
     def first_state(self) -> State:
         """The count of gradients, a running mean of each target's loss, and the last values."""
-        return {"turn": 0, "losses": np.ones(self.goals), "values": self._start_values()}
+        return {"turn": 0, "losses": np.ones(self.goals), "values": self._fresh_values()}
 
     def after_setback(self, state: State) -> State:
-        return state | {"values": self._start_values()}
+        return state | {"values": self._fresh_values()}
 
     def gradient(self, point: np.ndarray, state: State, rng: np.random.Generator) -> Gradient:
-        network, signals = self._network, self._grid.automaton.signals
+        """Develop once for each target. A name `grad_x` is that target's loss's gradient by x."""
+        network = self._network
+        signals = self._scored.automaton.signals
         weights = network.kernel_weights(point[None], signals)[0].astype(self._dtype, order="C")
         heads = network.heads(point).astype(self._dtype)
-        shares = fitness.target_weights(state["losses"], self.problem.combine)
-        losses, by_weights = np.empty(len(shares)), np.empty_like(weights)
-        by_heads = np.empty((len(shares), *heads.shape))
-        values = self._prepared(state, rng)
+        values = self._start_values(state, rng)
+        losses = np.empty(self.goals)
+        grad_weights = np.empty_like(weights)
+        grad_heads = np.empty((self.goals, *heads.shape))
 
-        def work(worker: int, j: int) -> None:
-            tape, scale = self._tapes[worker], float(self._scale[j])
-            before, after = tape.forward(weights[j], self._rings[j], values[j])
+        def work(worker: int, target: int) -> None:
+            tape = self._tapes[worker]
+            scale = float(self._scales[target])
+            before, after = tape.forward(weights[target], self._rings[target], values[target])
+            values[target] = after
+
             colours = network.colours(point, after)
-            miss, change = colours - self._targets[j], after - before
-            motion = (scale * np.vdot(change, change) + 1e-11) ** 0.5
-            losses[j] = scale * np.vdot(miss, self._areas * miss) + self._motion_weight * motion
-            by_drives = (
-                scale
-                * self._areas
-                * miss
-                * (1 - (1 - self._cross_entropy) * (2 * colours - 1) ** 2)
-            )
-            by_change = scale * self._motion_weight / motion * change
-            by_heads[j, :, 0], by_heads[j, :, 1:] = by_drives.sum(1), by_drives @ after.T
-            values[j] = after
-            by_weights[j] = tape.backward(-by_change, heads[:, 1:].T @ by_drives + by_change)
+            residuals = colours - self._targets[target]
+            error = scale * np.vdot(residuals, self._areas * residuals)
+            change = after - before
+            motion = (scale * np.vdot(change, change) + HYPERPARAMETERS.least_square_motion) ** 0.5
+            losses[target] = error + self._motion_weight * motion
 
-        self.problem.workers.run(work, len(shares), alone=not self._threaded)
+            # That of the heads' tanh, which the share of cross-entropy keeps above 0.
+            derivative = 1 - (1 - self._cross_entropy) * (2 * colours - 1) ** 2
+            grad_pre_activations = scale * self._areas * residuals * derivative
+            grad_heads[target, :, 0] = grad_pre_activations.sum(1)
+            grad_heads[target, :, 1:] = grad_pre_activations @ after.T
+            grad_change = scale * self._motion_weight / motion * change
+            grad_after = heads[:, 1:].T @ grad_pre_activations + grad_change
+            grad_weights[target] = tape.backward(-grad_change, grad_after)
+
+        self.problem.workers.run(work, self.goals, alone=not self._threaded)
+        shares = fitness.target_weights(state["losses"], self.problem.combine)
         gradient = np.zeros(self.size)
-        network.heads(gradient)[:] = np.tensordot(shares, by_heads, 1)
-        gradient[network.heads_size :] = network.genome_gradient(
-            shares[:, None] * by_weights, signals
-        )
-        running = state["losses"] + 0.1 * (losses - state["losses"])
-        next_state = {"turn": state["turn"] + 1, "losses": running, "values": values}
+        network.heads(gradient)[:] = np.tensordot(shares, grad_heads, 1)
+        weighted = shares[:, None] * grad_weights
+        gradient[network.heads_size :] = network.genome_gradient(weighted, signals)
+        mean_losses = running_mean(state["losses"], losses)
+        next_state = {"turn": state["turn"] + 1, "losses": mean_losses, "values": values}
         return Gradient(losses, gradient, next_state)
 
-    def _start_values(self) -> np.ndarray:
-        return np.tile(self._grid.automaton.start, (self.goals, 1, 1)).astype(self._dtype)
+    def _fresh_values(self) -> np.ndarray:
+        return np.tile(self._scored.automaton.start, (self.goals, 1, 1)).astype(self._dtype)
 
-    def _prepared(self, state: State, rng: np.random.Generator) -> np.ndarray:
-        """The values to develop from: fresh ones, or the last ones, perhaps after damage."""
+    def _start_values(self, state: State, rng: np.random.Generator) -> np.ndarray:
+        """The values (target, variable, cell) that this turn's developments start from."""
+        hyper = HYPERPARAMETERS
         start = self._starts[state["turn"] % len(self._starts)]
-        values = self._start_values() if start == "fresh" else state["values"].copy()
+        values = self._fresh_values() if start == "fresh" else state["values"].copy()
         if start == "noise":
             values += rng.standard_normal(values.shape, np.float32)
         elif start == "wiped":
-            share = rng.uniform(0.15, 0.7)
-            values[..., self._grid.automaton.random_region(share, rng, skew=0.5)] = 0
+            area = rng.uniform(*hyper.wiped_areas)
+            values[..., self._scored.automaton.random_region(area, rng, hyper.wipe_skew)] = 0
         return values

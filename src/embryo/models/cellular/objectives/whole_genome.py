@@ -1,46 +1,74 @@
-"""Whole genomes, scored by developing them."""
+"""Objectives for evolution that score whole genomes, by developing them in float32."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from embryo import fitness
 from embryo.models.cellular.development.simulator import Growth
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.base import CellularObjective
+from embryo.models.cellular.objectives.base import CellularObjective, unsettled_scores
 from embryo.search.objective import BlackBox
+
+_WIPED_AREA = 0.25  # as much as the wipe of the middle or of a corner that a verdict tries
+
+# The cap on a guiding development: time for a signal to cross the grid several times, and for the
+# monitor's window. An embryo that never settles then costs little more than one that does.
+_STEPS_PER_SIDE = 8
+_SPARE_STEPS = 16
+
+# A verification costs a replay in float64, so it waits until the score has fallen to this share.
+_VERIFY_PUBLISHED_BELOW = 0.95  # soon, as this score is the fitness itself
+_VERIFY_GUIDING_BELOW = 0.8
+
+
+class Damage(NamedTuple):
+    """It turns an embryo's values into `values * kept + noise`."""
+
+    kept: np.ndarray  # (cell,)
+    noise: np.ndarray  # (target, variable, cell)
 
 
 class PublishedFitness(CellularObjective, BlackBox):
     """The whole genome at full size, with the published fitness.
 
     Attributes:
-        damage: a factor and a noise for each regrowth whose score is averaged in.
+        damage: the embryo regrows after each of these, and those scores are averaged in.
     """
 
-    verify_below = 0.95
+    verify_below = _VERIFY_PUBLISHED_BELOW
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self.damage: list[tuple[np.ndarray, np.ndarray]] = []
-        self._grid, self._rule = problem, problem.rule(np.float32)
+        self.damage: list[Damage] = []
+        self._scored = problem  # the problem at the size at which points are scored
+        self._rule = problem.rule(np.float32)
 
     def demand_repair(self, rng: np.random.Generator) -> None:
-        automaton = self._grid.automaton
-        noise = rng.normal(size=(len(self._grid.targets), *automaton.start.shape))
-        spared = ~automaton.random_region(0.25, rng)
-        self.damage = [(np.ones(automaton.cells), noise), (spared, 0 * noise)]
+        """From now on, also score the regrowth from one dose of noise, and from one wipe."""
+        automaton = self._scored.automaton
+        noise = rng.normal(size=(len(self._scored.targets), *automaton.start.shape))
+        spared = ~automaton.random_region(_WIPED_AREA, rng)
+        self.damage = [Damage(np.ones(automaton.cells), noise), Damage(spared, 0 * noise)]
 
     def score(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return np.vstack([self._score_batch(batch, rng) for batch in self.batches(points)])
 
     def _score_batch(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        grid = self._grid
-        grown = grid.grow(points, np.float32, None, self._rule)
-        hurt = (grown.values * factor + noise for factor, noise in self.damage)
-        growths = [grown, *(grid.grow(points, np.float32, start, self._rule) for start in hurt)]
-        errors = (grid.guiding_errors(grid.pictures(points, growth), rng) for growth in growths)
-        return np.mean(list(map(self._rate, errors, growths)), 0)
+        problem = self._scored
+        grown = problem.grow(points, np.float32, None, self._rule)
+        growths = [grown]
+        for kept, noise in self.damage:
+            damaged = grown.values * kept + noise
+            growths.append(problem.grow(points, np.float32, damaged, self._rule))
+        scores = []
+        for growth in growths:
+            errors = problem.guiding_errors(problem.pictures(points, growth), rng)
+            scores.append(self._scores(errors, growth))
+        return np.mean(scores, 0)
 
-    def _rate(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+    def _scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+        """The scores of developments with these errors, both as (genome, target)."""
         return self.problem.scores(errors, growth)
 
 
@@ -52,16 +80,14 @@ class GuidingFitness(PublishedFitness):
 
     def __init__(self, problem: Problem, side: int) -> None:
         super().__init__(problem)
-        self.verify_below = 0.8 if side == problem.side else 0.0
-        self._grid = problem.shrunk(side)
-        self._rule, self._max_steps = (
-            self._grid.rule(np.float32),
-            problem.automaton.monitor.max_steps,
-        )
+        self.verify_below = _VERIFY_GUIDING_BELOW if side == problem.side else 0.0
+        self._scored = problem.shrunk(side)
+        self._rule = self._scored.rule(np.float32)
+        self._max_steps = problem.automaton.monitor.max_steps
         if self._rule and problem.automaton.config.monitor == "energy":
-            self._max_steps = min(self._max_steps, 8 * side + 16)
+            self._max_steps = min(self._max_steps, _STEPS_PER_SIDE * side + _SPARE_STEPS)
             self._rule = self._rule._replace(max_steps=self._max_steps)
 
-    def _rate(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
-        settled = fitness.with_step_penalty(errors, growth.steps, self._max_steps)
-        return np.where(growth.settled, settled, 2 * errors + 0.02)
+    def _scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+        if_settled = fitness.with_step_penalty(errors, growth.steps, self._max_steps)
+        return np.where(growth.settled, if_settled, unsettled_scores(errors))

@@ -1,1 +1,1 @@
-"""Constructed weights that tell each cell where it is: the quick baseline."""
+"""Constructed weights that tell each cell where it is: the quick baseline. See `ramps.py`."""

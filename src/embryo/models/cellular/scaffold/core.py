@@ -1,4 +1,8 @@
-"""The part of a network that drives development, where the rest only watches."""
+"""A network's *core*: the neurons that its chemicals depend on.
+
+If no neuron reads the states, the other neurons have no effect on development. That is so for a
+scaffold's genome, whose core is tiny however large its read-out, and so is quick to develop.
+"""
 
 from typing import NamedTuple
 
@@ -9,23 +13,24 @@ from embryo.models.cellular.development.networks import MLP
 
 
 class Core(NamedTuple):
+    """A network without states that makes the very same chemicals as a larger one."""
+
     automaton: Automaton
     genome: np.ndarray
 
 
 def core_of(automaton: Automaton, genome: np.ndarray) -> Core | None:
-    """If no neuron reads the states: the stateless network that makes the very same chemicals.
-
-    That is so for a scaffold's genome, whose core is tiny however large its read-out.
-    """
+    """The genome's core. None if it is no MLP, reads its states, or has constant chemicals."""
     mlp = automaton.network
     if not isinstance(mlp, MLP) or not mlp.states:
         return None
     layers = mlp.layers(genome)
     if layers[0][:, 1 : 1 + mlp.states].any():
         return None
-    rows, kept = np.arange(mlp.states, mlp.outputs), list[np.ndarray]()
-    for layer in layers[:0:-1]:
+    # Walk back from the chemical outputs, and keep the neurons that they have weights on.
+    rows = np.arange(mlp.states, mlp.outputs)
+    kept: list[np.ndarray] = []
+    for layer in reversed(layers[1:]):
         sources = np.flatnonzero(layer[rows, 1:].any(0))
         kept.insert(0, layer[rows][:, [0, *(1 + sources)]])
         rows = sources

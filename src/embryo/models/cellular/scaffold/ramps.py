@@ -18,14 +18,15 @@ from embryo.models.cellular.scaffold.core import core_of
 from embryo.workers import Workers
 
 NORTH, SOUTH, WEST, EAST = range(4)
-_DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # from, to
+_DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # each chemical's: from, to
 _SENSITIVITY = 0.05  # keeps the drift neurons in tanh's linear range
 SPEED = 0.65  # cells per step; faster ramps ring for longer, and above 0.71 amplify ripples
 _LEAST_KEPT = 0.3  # a ramp that keeps less of a chemical over its length is boosted
+_HIGHEST_RAMP = 0.2  # keeps the chemicals in tanh's nearly linear range
 
 
 def why_no_scaffold(automaton: Automaton) -> str | None:
-    """Why the scaffold cannot be built for this species, if it cannot."""
+    """Why the scaffold cannot be built for this automaton, if it cannot."""
     config, network = automaton.config, automaton.network
     if not isinstance(network, MLP):
         return "it needs the mlp controller"
@@ -48,21 +49,28 @@ def holds_scaffold(automaton: Automaton, genome: np.ndarray) -> bool:
 
 
 def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
-    genome, s, c = np.zeros(mlp.size), mlp.states, mlp.chemicals
+    """The genome that has the scaffold's weights for a picture of this size, and zeros elsewhere.
+
+    Chemical k is served by neuron k of each hidden layer. In the first, that neuron takes the
+    difference between the side upstream and the side downstream. Later ones only relay it.
+    """
+    genome = np.zeros(mlp.size)
+    states = mlp.states
+    chemicals = mlp.chemicals
     first, *relays, last = mlp.layers(genome)
-    for k in range(c):
-        source, sink = _DRIFTS[k % 4]
+    for k in range(chemicals):
+        source, sink = _DRIFTS[k % len(_DRIFTS)]
         length, breadth = (width, height) if source in (WEST, EAST) else (height, width)
         gain = _gain_against_leaks(length, breadth)
-        even = (gain - 1) / (gain * SPEED)
-        first[k, 1 + s + source * c + k] = _SENSITIVITY * (even + 1)
-        first[k, 1 + s + sink * c + k] = _SENSITIVITY * (even - 1)
+        boost = (gain - 1) / (gain * SPEED)  # on both sides alike, so it amplifies without drift
+        first[k, 1 + states + source * chemicals + k] = _SENSITIVITY * (boost + 1)
+        first[k, 1 + states + sink * chemicals + k] = _SENSITIVITY * (boost - 1)
         for relay in relays:
             relay[k, 1 + k] = 1
         # Each step's tanh flattens a ramp a little, so a longer ramp must stay lower.
-        top = min(0.2, length**-0.5)
-        last[s + k, 0] = top * SPEED / length
-        last[s + k, 1 + k] = gain * SPEED / (2 * _SENSITIVITY)
+        top = min(_HIGHEST_RAMP, length**-0.5)
+        last[states + k, 0] = top * SPEED / length
+        last[states + k, 1 + k] = gain * SPEED / (2 * _SENSITIVITY)
     return genome
 
 
@@ -76,14 +84,17 @@ def _gain_against_leaks(length: int, breadth: int) -> float:
 
 
 def sensed_ramps(automaton: Automaton, workers: Workers | None = None) -> np.ndarray:
-    """Every cell's sides and signals in the last step: (input, pixels of all targets)."""
+    """What the cells sense once the ramps have settled: (input, pixels of all targets).
+
+    The inputs are the chemicals on the four sides, and the signals.
+    """
     config = automaton.config
     assert isinstance(automaton.network, MLP)
     core = core_of(automaton, ramp_genome(automaton.network, config.width, config.height))
     cells = automaton.cells
     rule = automaton.monitor.rule(cells, float) or EnergyMonitor().rule(cells, float)
     assert core and rule
-    rule = rule._replace(max_steps=rule.max_steps - 1)
+    rule = rule._replace(max_steps=rule.max_steps - 1)  # the last step is the one that senses them
     simulator = Simulator(core.automaton, workers=workers)
     grown = simulator.grow(core.genome[None], rule, automaton.start[config.states :]).values[0]
     inputs = (simulator.sense(values, target)[0] for target, values in enumerate(grown))

@@ -1,4 +1,9 @@
-"""The read-out: the feed-forward network from the scaffold's ramps to colours."""
+"""The read-out: the feed-forward network from the scaffold's ramps to colours.
+
+A cell's four sides show almost the same ramps, which makes a fit ill-conditioned. So the read-out
+is searched on *whitened* inputs, which are centred, uncorrelated and of like variance. The
+whitening is folded into the first layer when the read-out becomes a genome.
+"""
 
 import numpy as np
 
@@ -6,11 +11,14 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.networks import MLP, as_layers, count_weights
 from embryo.models.cellular.scaffold.ramps import ramp_genome
 
-_FAINTEST = 0.15  # whitening lifts no direction more than one this faint, next to the strongest
+# Whitening amplifies no direction more than one whose deviation is this share of the strongest's.
+# Fainter ones would need huge weights, which would amplify any disturbance too.
+_FAINTEST = 0.15
+_LEAST_VARIANCE = 1e-12  # for a picture so small that all its cells sense the same
 
 
 class Scaffold:
-    """The constructed weights for a species, and what its cells sense once the ramps stand.
+    """The constructed weights for an automaton, and the map between read-outs and genomes.
 
     Attributes:
         features: the read-out's inputs, whitened: (feature, pixels of all targets).
@@ -21,12 +29,13 @@ class Scaffold:
     def __init__(self, automaton: Automaton, sensed: np.ndarray) -> None:
         """`sensed` is what `sensed_ramps` gives."""
         assert isinstance(automaton.network, MLP)
-        self._mlp = mlp = automaton.network
+        mlp = automaton.network
+        self._mlp = mlp
         self._ramps = ramp_genome(mlp, automaton.config.width, automaton.config.height)
         self._mean = sensed.mean(1)
         sensed = sensed - self._mean[:, None]
         variances, directions = np.linalg.eigh(sensed @ sensed.T / sensed.shape[1])
-        floor = max(_FAINTEST**2 * variances.max(), 1e-12)
+        floor = max(_FAINTEST**2 * variances.max(), _LEAST_VARIANCE)
         self._whiten = directions.T[::-1] / np.sqrt(np.maximum(variances[::-1, None], floor))
         self.features = self._whiten @ sensed
         free = [neurons - mlp.chemicals for neurons in mlp.hidden]
@@ -35,29 +44,32 @@ class Scaffold:
 
     def genome(self, readout: np.ndarray) -> np.ndarray:
         """The ordinary genome that holds the scaffold and this read-out."""
-        genome, s, c = self._ramps.copy(), self._mlp.states, self._mlp.chemicals
+        states = self._mlp.states
+        chemicals = self._mlp.chemicals  # the ramps take the first so many neurons of each layer
+        genome = self._ramps.copy()
         first, *later = self._mlp.layers(genome)
         fitted_first, *fitted_later, fitted_heads = as_layers(readout, self.widths)
-        first[c:, 1 + s :] = fitted_first[:, 1:] @ self._whiten
-        first[c:, 0] = fitted_first[:, 0] - first[c:, 1 + s :] @ self._mean
+        first[chemicals:, 1 + states :] = fitted_first[:, 1:] @ self._whiten
+        first[chemicals:, 0] = fitted_first[:, 0] - first[chemicals:, 1 + states :] @ self._mean
         for layer, fitted in zip(later, fitted_later, strict=True):
-            rows = slice(s) if layer is later[-1] else slice(c, None)
-            layer[rows, 0], layer[rows, 1 + c :] = fitted[:, 0], fitted[:, 1:]
-        self._mlp.heads(genome)[:, : 1 + s] = fitted_heads
+            rows = slice(states) if layer is later[-1] else slice(chemicals, None)
+            layer[rows, 0] = fitted[:, 0]
+            layer[rows, 1 + chemicals :] = fitted[:, 1:]
+        self._mlp.heads(genome)[:, : 1 + states] = fitted_heads
         return genome
 
     def readout(self, genome: np.ndarray) -> np.ndarray:
         """The read-out that a genome holds: the opposite of `genome`."""
-        s = self._mlp.states
-        c = self._mlp.chemicals
+        states = self._mlp.states
+        chemicals = self._mlp.chemicals
         readout = np.empty(self.size)
         first, *later = self._mlp.layers(genome)
         fitted_first, *fitted_later, fitted_heads = as_layers(readout, self.widths)
-        fitted_first[:, 1:] = first[c:, 1 + s :] @ np.linalg.inv(self._whiten)
-        fitted_first[:, 0] = first[c:, 0] + first[c:, 1 + s :] @ self._mean
+        fitted_first[:, 1:] = first[chemicals:, 1 + states :] @ np.linalg.inv(self._whiten)
+        fitted_first[:, 0] = first[chemicals:, 0] + first[chemicals:, 1 + states :] @ self._mean
         for layer, fitted in zip(later, fitted_later, strict=True):
-            rows = slice(s) if layer is later[-1] else slice(c, None)
+            rows = slice(states) if layer is later[-1] else slice(chemicals, None)
             fitted[:, 0] = layer[rows, 0]
-            fitted[:, 1:] = layer[rows, 1 + c :]
-        fitted_heads[:] = self._mlp.heads(genome)[:, : 1 + s]
+            fitted[:, 1:] = layer[rows, 1 + chemicals :]
+        fitted_heads[:] = self._mlp.heads(genome)[:, : 1 + states]
         return readout
