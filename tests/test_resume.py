@@ -179,7 +179,7 @@ def test_without_its_checkpoint_a_run_goes_on_from_its_best(name):
 @pytest.mark.parametrize(("module", "name", "value"), [
     (checkpoints, "_fingerprint", lambda: "another version"),
     (cmaes, "_FULL_COVARIANCE_UP_TO", 0),  # pycma then asks for other points
-    (schedule.Schedule, "start", lambda self, size, scatter=0: np.full(size, 0.01)),
+    (schedule.Schedule, "start_point", lambda self, size, spread=0: np.full(size, 0.01)),
 ])  # fmt: skip
 def test_a_changed_search_is_noticed(command, hard, monkeypatch, module, name, value):
     command("optim", hard, "-o", "run", "-s", 1, "--set", "stages=direct", "--evaluations", 900)

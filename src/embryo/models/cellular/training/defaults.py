@@ -9,15 +9,13 @@ from embryo.interface.task import Task
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.scaffold.ramps import holds_scaffold, why_no_scaffold
 from embryo.models.cellular.settings import NETWORK_SIZE, CellularConfig, Plan
-from embryo.models.cellular.training.evolution import READOUT_POPULATION
-from embryo.models.cellular.training.pareto import PARETO_POPULATION
-from embryo.models.cellular.training.structure_search import STRUCTURE_POPULATION
+from embryo.models.cellular.training import evolution, pareto, structure_search
 from embryo.search.cmaes import check_size
 from embryo.search.cmaes_settings import CmaesSettings
 from embryo.settings import Settings
 
 _ROOMIER_NETWORK = {"states": 4, "hidden": 14}  # 111 weights cannot hold RGB, or three targets
-_RESERVOIR_STATES = 16
+_RESERVOIR_STATES = 16  # fixed random neurons do less each than evolved ones
 _STEPS_PER_SIDE = 4  # a signal must be able to cross a large picture and come back
 
 
@@ -31,7 +29,8 @@ def resolve(task: Task) -> tuple[Settings, Automaton]:
     automaton = Automaton.of(config, plugins.get("controller"), plugins.get("monitor"))
     search = _search(settings[Plan], automaton, "fitness" in plugins)
     # A run is as good as its worst picture, but evolution needs the smoother mean.
-    combine = settings[Plan].combine or ("mean" if search in ("cmaes", "pareto") else "worst")
+    usual_combine = "mean" if search in ("cmaes", "pareto") else "worst"
+    combine = settings[Plan].combine or usual_combine
     choices = {"search": search, "stages": _stages(task, automaton), "combine": combine}
     settings = settings.with_values(**msgspec.structs.asdict(automaton.config), **choices)
     _check_memory(automaton, settings[Plan], settings[CmaesSettings])
@@ -54,6 +53,7 @@ def _sized(settings: Settings, size_is_open: bool) -> CellularConfig:
 
 
 def _search(plan: Plan, automaton: Automaton, custom_fitness: bool) -> str:
+    """The value of `search`: the user's if it can serve this task, or else the default."""
     asked = plan.search
     differentiable = automaton.network and not custom_fitness and plan.colour_error == "exact"
     if plan.phases == "simultaneous":
@@ -68,30 +68,36 @@ def _search(plan: Plan, automaton: Automaton, custom_fitness: bool) -> str:
         raise InputError("search=pareto needs two or more targets, or phases=simultaneous")
     if asked in (None, "hybrid") and not differentiable:
         return "cmaes"
-    return asked or ("cmaes" if plan.stages == "direct" else "hybrid")
+    if asked:
+        return asked
+    return "cmaes" if plan.stages == "direct" else "hybrid"
 
 
 def _stages(task: Task, automaton: Automaton) -> str:
+    """The value of `stages`: by default the scaffold, unless something rules it out."""
     plan = task.settings[Plan]
     obstacle = why_no_scaffold(automaton)
     if plan.phases == "simultaneous":
         obstacle = "one genome has to grow the grid too"
     if plan.stages == "scaffold" and obstacle:
         raise InputError(f"stages=scaffold does not fit this model: {obstacle}")
+    if plan.stages:
+        return plan.stages
     initial = next(iter(task.initial.values()), None)
-    starts_elsewhere = task.settings[CmaesSettings].initial_x or (
-        initial and not holds_scaffold(automaton, initial.genome)
-    )
-    return plan.stages or ("growing" if obstacle or starts_elsewhere else "scaffold")
+    has_other_weights = initial and not holds_scaffold(automaton, initial.genome)
+    if obstacle or has_other_weights or task.settings[CmaesSettings].initial_x:
+        return "growing"
+    return "scaffold"
 
 
 def _check_memory(automaton: Automaton, plan: Plan, cmaes: CmaesSettings) -> None:
-    """Of the populations that the search will have."""
+    """Refuse a search whose populations or covariance would not fit in memory."""
     weights = automaton.controller.size
     if plan.search == "pareto":
-        check_size(weights, cmaes.population or PARETO_POPULATION, CmaesSettings())
+        check_size(weights, cmaes.population or pareto.HYPERPARAMETERS.population, CmaesSettings())
     elif plan.search == "cmaes":
-        least = READOUT_POPULATION if plan.stages == "scaffold" else 0
+        least = evolution.HYPERPARAMETERS.readout_population if plan.stages == "scaffold" else 0
         check_size(weights, max(cmaes.population or 0, least), cmaes)
     if automaton.config.grid == "variable" and plan.phases == "sequential":
-        check_size(weights, max(cmaes.population or 0, STRUCTURE_POPULATION), cmaes)
+        least = structure_search.HYPERPARAMETERS.opening_population
+        check_size(weights, max(cmaes.population or 0, least), cmaes)

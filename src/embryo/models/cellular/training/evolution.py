@@ -1,4 +1,6 @@
-"""`--search cmaes`: CMA-ES alone, through each kind of stages."""
+"""`search: cmaes`: CMA-ES alone, for each value of `stages`. `schedule.py` defines the terms."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,103 +9,149 @@ from embryo.errors import InputError
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness, PublishedFitness
-from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, attempt_from
+from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
+from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, inherit_provenance
 from embryo.search.clock import Finished
 from embryo.search.cmaes import CmaEs, check_size, default_population
 from embryo.search.objective import BlackBox, Outcome
 from embryo.search.optimiser import Attempt, Patience
 
-READOUT_POPULATION = 50
+
+@dataclass(frozen=True)
+class EvolutionHyperparameters:
+    """A *step* is the first step size of CMA-ES.
+
+    A *patience* is how many generations may gain little before an attempt ends. A longer one
+    crosses longer plateaus, and leaves less of a budget for restarts.
+    """
+
+    warm_patience: int = 100  # from a given genome, which is worth waiting for
+
+    # stages: scaffold
+    readout_restarts: int = 12  # idle ones, before a search without a budget ends
+    readout_step: float = 0.5  # wide, as a read-out has no development to make unstable
+    readout_population: int = 50  # large against local minima, as an evaluation is cheap
+    variable_grid_population: int = 20  # uneven ramps make long, narrow valleys: more generations
+    readout_patience: int = 100  # short at first, for the pictures that are easy
+    patience_per_restart: int = 25  # added each time, for those that are not
+    longest_patience: int = 400  # so that restarts keep coming
+    shortest_patience: int = 20  # so that even a huge population has time to adapt
+
+    # Refining moves all weights, which takes whole developments and is therefore done rarely.
+    refine_every: int = 6  # read-outs
+    refining_relative_step: float = 1e-3  # of each weight, as their sizes differ widely
+    refining_least_step: float = 1e-5  # lets a weight of zero move too
+    refining_patience: int = 40
+
+    # stages: growing
+    growing_restarts: int = 40  # idle ones; many, as a poor start is dropped on a small grid
+    growing_step: float = 0.1  # keeps the first genomes' neurons out of saturation
+    enlarged_step: float = 0.03  # on each later grid: smaller, to keep what was learnt
+    small_grid_goal: float = 0.4  # times the solved limit; a closer fit would not carry over
+    growing_patience: int = 60
+
+    # stages: direct, whose one run of CMA-ES is looked at each time that its patience runs out
+    direct_step: float = 0.1
+    direct_patience: int = 60
+    direct_rounds: int = 16  # idle ones of those, before a search without a budget ends
+    direct_gain: float = 0.01  # low, as there is no restart to turn to
+
+
+HYPERPARAMETERS = EvolutionHyperparameters()
 
 
 class EvolutionSchedule(Schedule):
-    _refined, _direct_step = np.empty(0), 0.1
+    """CMA-ES with restarts. It needs no gradient, so it also serves plug-ins."""
+
+    direct_step = HYPERPARAMETERS.direct_step
+    _last_refined = np.empty(0)  # the genome that the last `refine` ended with
 
     def scaffold(self) -> None:
-        readout, tracker, cmaes = ReadoutFitness(self.problem), self.tracker, self.cmaes
+        hyper = HYPERPARAMETERS
+        tracker = self.tracker
+        readout = ReadoutFitness(self.problem)
         if start := self.start_on_scaffold:
             earlier = ReadoutFitness(start.problem)
             attempt = Attempt("read-out", earlier, earlier.scaffold.readout(start.genome))
-            tracker.conclude(self.evolve(attempt, cmaes.step_sizes or WARM_STEP, patience=100))
-        if cmaes.initial_x:
-            tracker.offer(readout, self.start(readout.size))
-        for restart in self.restarts(patience=12):
-            steps: ArrayLike = 0.5 if restart else cmaes.step_sizes or 0.5
-            population = cmaes.population or READOUT_POPULATION
-            if restart:
-                population = max(population, READOUT_POPULATION)
-            if restart and self.problem.automaton.tiling:  # uneven ramps make long, narrow valleys
-                population = 20
-            patience = min(100 + 25 * restart, 400) * 50 // population
-            attempt = Attempt("read-out", readout, self.start(readout.size))
-            tracker.conclude(self.evolve(attempt, steps, max(patience, 20), population))
-            if restart % 6 == 5:
+            self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, hyper.warm_patience)
+            tracker.conclude(attempt)
+        if self.cmaes.initial_x:
+            tracker.offer(readout, self.start_point(readout.size))
+        for restart in self.restarts(hyper.readout_restarts):
+            self._evolve_readout(readout, restart)
+            if (restart + 1) % hyper.refine_every == 0:
                 self.refine()
+
+    def growing(self) -> None:
+        hyper = HYPERPARAMETERS
+        problem = self.problem
+        sides = EVOLUTION_CURRICULUM.sides(problem)
+        objectives = {side: GuidingFitness(problem, side) for side in sides}
+        for _ in self.restarts(hyper.growing_restarts):
+            point = self.start_point(problem.automaton.controller.size)
+            steps: ArrayLike = self.cmaes.step_sizes or hyper.growing_step
+            for side, objective in objectives.items():
+                attempt = Attempt(f"growing at {side}", objective, point)
+                goal = hyper.small_grid_goal * problem.limits.min() if side < problem.side else 0
+                self.evolve(attempt, steps, hyper.growing_patience, goal=goal)
+                self.best_scores.add(side, attempt.score)
+                if self.best_scores.outclass(side, attempt.score):
+                    break
+                point = attempt.point
+                steps = hyper.enlarged_step
+            else:  # it has reached the full size
+                self.tracker.conclude(attempt)
+                if self.fragile:
+                    objective.demand_repair(self.rng)
+
+    def direct(self) -> None:
+        hyper = HYPERPARAMETERS
+        tracker = self.tracker
+        objective = self.published_objective()
+        if tracker.start:
+            inherit_provenance(objective, tracker.start)
+        attempt = Attempt("direct", objective, self.direct_start())
+        usual_step = WARM_STEP if tracker.start else self.direct_step
+        strategy = self._strategy(attempt, self.cmaes.step_sizes or usual_step)
+        stalled = Patience(hyper.direct_rounds, hyper.direct_gain)
+        while not tracker.run(attempt, strategy, Patience(hyper.direct_patience))["done"]:
+            tracker.conclude(attempt)
+            if self.fragile and isinstance(objective, PublishedFitness) and not objective.damage:
+                objective.demand_repair(self.rng)
+                attempt.rescore("direct with damage")
+                stalled = Patience(hyper.direct_rounds, hyper.direct_gain)
+            elif stalled.exhausted_by(attempt.score) and not tracker.has_budget:
+                raise Finished("stalled")
+        raise Finished("converged")
+
+    def improve(self, start: Outcome) -> None:
+        assert isinstance(start, Verdict)
+        objective = GuidingFitness(start.problem, start.problem.side)
+        inherit_provenance(objective, start)
+        attempt = Attempt("continuing", objective, start.genome)
+        self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, HYPERPARAMETERS.warm_patience)
+        self.tracker.conclude(attempt)
 
     def refine(self) -> None:
         """Let every weight of the best genome move a little, unless that has been tried."""
-        tracker, best = self.tracker, self.tracker.best
-        if not isinstance(best, Verdict) or np.array_equal(best.genome, self._refined):
+        hyper = HYPERPARAMETERS
+        tracker = self.tracker
+        best = tracker.best
+        if not isinstance(best, Verdict) or np.array_equal(best.genome, self._last_refined):
             return
         try:
             check_size(len(best.genome), None, self.cmaes)
         except InputError:  # only descent can search so large a network
             return
-        whole = GuidingFitness(best.problem, best.problem.side)
+        objective = GuidingFitness(best.problem, best.problem.side)
         if best.problem.repair and best.provenance != "constructed":
-            whole.demand_repair(self.rng)
-        attempt = attempt_from(best, "refining", whole)
-        tracker.conclude(self.evolve(attempt, 1e-3 * abs(best.genome) + 1e-5, patience=40))
-        self._refined = (tracker.best or best).genome
-
-    def improve(self, start: Outcome) -> None:
-        assert isinstance(start, Verdict)
-        attempt = attempt_from(
-            start, "continuing", GuidingFitness(start.problem, start.problem.side)
-        )
-        steps = self.cmaes.step_sizes or WARM_STEP
-        self.tracker.conclude(self.evolve(attempt, steps, patience=100))
-
-    def growing(self) -> None:
-        tracker = self.tracker
-        rungs = {side: GuidingFitness(self.problem, side) for side in self.ladder(8, 1.41)}
-        for _ in self.restarts(patience=40):
-            point = self.start(self.problem.automaton.controller.size)
-            steps: ArrayLike = self.cmaes.step_sizes or 0.1
-            for side, rung in rungs.items():
-                attempt = Attempt(f"growing at {side}", rung, point)
-                goal = 0.4 * self.problem.limits.min() if side < self.problem.side else 0
-                self.evolve(attempt, steps, patience=60, goal=goal)
-                if self.records.outclassed(side, attempt.score):
-                    break
-                point, steps = attempt.point, 0.03
-            else:
-                tracker.conclude(attempt)
-                if self.fragile:
-                    rung.demand_repair(self.rng)
-
-    def direct(self) -> None:
-        objective, tracker = self.published(), self.tracker
-        attempt = self.first_attempt("direct", objective)
-        usual_step = WARM_STEP if tracker.start else self._direct_step
-        strategy = self._strategy(attempt, self.cmaes.step_sizes or usual_step)
-        stalled = Patience(16, gain=0.01)
-        while not tracker.run(attempt, strategy, Patience(60))["done"]:
-            tracker.conclude(attempt)
-            if self.fragile and isinstance(objective, PublishedFitness) and not objective.damage:
-                objective.demand_repair(self.rng)
-                attempt.rescore("direct with damage")
-                stalled = Patience(16, gain=0.01)
-            elif stalled.exhausted_by(attempt.score) and not tracker.has_budget:
-                raise Finished("stalled")
-        raise Finished("converged")
-
-    def _strategy(
-        self, attempt: Attempt[BlackBox], steps: ArrayLike, population: int | None = None
-    ) -> CmaEs:
-        size, cmaes = attempt.objective.size, self.cmaes
-        population = population or cmaes.population or default_population(size)
-        return CmaEs(attempt, steps, population, cmaes, self.rng)
+            objective.demand_repair(self.rng)
+        inherit_provenance(objective, best)
+        attempt = Attempt("refining", objective, best.genome)
+        steps = hyper.refining_relative_step * abs(best.genome) + hyper.refining_least_step
+        self.evolve(attempt, steps, hyper.refining_patience)
+        tracker.conclude(attempt)
+        self._last_refined = (tracker.best or best).genome
 
     def evolve(
         self,
@@ -112,8 +160,33 @@ class EvolutionSchedule(Schedule):
         patience: int,
         population: int | None = None,
         goal: float = 0.0,
-    ) -> Attempt[BlackBox]:
-        """Run CMA-ES until it converges, stalls or reaches the goal."""
+    ) -> None:
+        """Run CMA-ES until it converges, stalls or reaches the goal. The attempt holds its best."""
         strategy = self._strategy(attempt, steps, population)
         self.tracker.run(attempt, strategy, Patience(patience), goal)
-        return attempt
+
+    def _evolve_readout(self, readout: ReadoutFitness, restart: int) -> None:
+        """Evolve a read-out afresh. The user's step sizes and population are for the first."""
+        hyper = HYPERPARAMETERS
+        steps: ArrayLike = hyper.readout_step
+        population = self.cmaes.population or hyper.readout_population
+        if restart == 0:
+            steps = self.cmaes.step_sizes or steps
+        elif self.problem.automaton.tiling:
+            population = hyper.variable_grid_population
+        else:
+            population = max(population, hyper.readout_population)
+        patience = hyper.readout_patience + hyper.patience_per_restart * restart
+        patience = min(patience, hyper.longest_patience)
+        # Whatever the population, it waits for as many evaluations.
+        patience = max(patience * hyper.readout_population // population, hyper.shortest_patience)
+        attempt = Attempt("read-out", readout, self.start_point(readout.size))
+        self.evolve(attempt, steps, patience, population)
+        self.tracker.conclude(attempt)
+
+    def _strategy(
+        self, attempt: Attempt[BlackBox], steps: ArrayLike, population: int | None = None
+    ) -> CmaEs:
+        size = attempt.objective.size
+        population = population or self.cmaes.population or default_population(size)
+        return CmaEs(attempt, steps, population, self.cmaes, self.rng)

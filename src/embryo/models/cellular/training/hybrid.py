@@ -1,4 +1,4 @@
-"""`--search hybrid`: gradients first, and evolution where they have got stuck."""
+"""`search: hybrid`: gradients first, and evolution where they have got stuck."""
 
 from functools import cached_property
 
@@ -7,7 +7,11 @@ from embryo.models.cellular.training.gradient import GradientSchedule
 
 
 class HybridSchedule(GradientSchedule):
-    """Descent sees a fixed number of steps. CMA-ES sees the fitness itself, settling included."""
+    """Gradient descent, with CMA-ES refining the best unaided genome between restarts.
+
+    Descent sees only a fixed number of steps. CMA-ES sees the fitness itself, which also says
+    whether and when the embryo settles.
+    """
 
     def refine(self) -> None:
         best = self.tracker.best

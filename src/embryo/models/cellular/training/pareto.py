@@ -1,95 +1,139 @@
-"""`--search pareto`: NSGA-II with one objective per target, through each kind of stages."""
+"""`search: pareto`: NSGA-II with one score per target, for each value of `stages`.
+
+The *front* is the genomes that no other beats on every score. `schedule.py` has the other terms.
+"""
 
 import contextlib
-from typing import Any
+import itertools
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness
-from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, attempt_from
+from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
+from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, inherit_provenance
 from embryo.search.clock import Finished
 from embryo.search.nsga2 import Nsga2
 from embryo.search.objective import BlackBox, Outcome
 from embryo.search.optimiser import Attempt, Patience
+from embryo.search.tracker import Tracker
+from embryo.settings import Settings
 
-PARETO_POPULATION = 64
+
+@dataclass(frozen=True)
+class ParetoHyperparameters:
+    """A *spread* is the first population's standard deviation.
+
+    A *patience* is how many generations may gain little before an attempt ends.
+    """
+
+    population: int = 64  # a larger one covers the front more finely, in fewer generations
+    restarts: int = 3  # idle ones, before a search without a budget ends; each is long
+    readout_spread: float = 0.5  # wide, as a read-out has no development to make unstable
+    genome_spread: float = 0.2  # narrower, so that the first embryos settle
+    readout_patience: int = 300  # long, as its generations are cheap
+    genome_patience: int = 100
+    direct_patience: int = 300  # long, as there is no restart to turn to
+    fronts_kept: int = 4  # those of the last attempts; each genome on them costs a verification
+
+
+HYPERPARAMETERS = ParetoHyperparameters()
 
 
 class ParetoSchedule(Schedule):
     """The best genome is the one with the best combined fitness; `front` has the others."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, problem: Problem, settings: Settings, tracker: Tracker) -> None:
+        super().__init__(problem, settings, tracker)
         self._fronts: list[list[np.ndarray]] = []  # the genomes on each attempt's last front
 
     def scaffold(self) -> None:
+        hyper = HYPERPARAMETERS
         readout = ReadoutFitness(self.problem)
         if start := self.start_on_scaffold:
             self.improve(start)
-        for _ in self.restarts(patience=3):
-            self.evolve("read-out", readout, self.scatter(readout, 0.5), patience=300)
+        for _ in self.restarts(hyper.restarts):
+            points = self.first_population(readout, hyper.readout_spread)
+            self.evolve("read-out", readout, points, hyper.readout_patience)
 
     def growing(self) -> None:
-        rungs = {side: GuidingFitness(self.problem, side) for side in self.ladder(8, 1.41)}
-        for _ in self.restarts(patience=3):
-            points = self.scatter(rungs[self.problem.side], 0.2)
-            for side, rung in rungs.items():
-                points = self.evolve(f"growing at {side}", rung, points, patience=100)
-
-    def improve(self, start: Outcome) -> None:
-        whole = self.published()
-        self.evolve("continuing", whole, self._scatter_around(start, whole), patience=100)
+        hyper = HYPERPARAMETERS
+        sides = EVOLUTION_CURRICULUM.sides(self.problem)
+        objectives = {side: GuidingFitness(self.problem, side) for side in sides}
+        for _ in self.restarts(hyper.restarts):
+            points = self.first_population(objectives[self.problem.side], hyper.genome_spread)
+            for side, objective in objectives.items():
+                points = self.evolve(f"growing at {side}", objective, points, hyper.genome_patience)
 
     def direct(self) -> None:
-        whole = self.published()
-        start = self.tracker.start
-        points = self._scatter_around(start, whole) if start else self.scatter(whole, 0.2)
-        self.evolve("direct", whole, points, 1 << 62 if self.tracker.has_budget else 300)
+        objective = self.published_objective()
+        if start := self.tracker.start:
+            inherit_provenance(objective, start)
+            points = self._population_around(start.genome, objective)
+        else:
+            points = self.first_population(objective, HYPERPARAMETERS.genome_spread)
+        patience = math.inf if self.tracker.has_budget else HYPERPARAMETERS.direct_patience
+        self.evolve("direct", objective, points, patience)
         raise Finished("stalled")
 
+    def improve(self, start: Outcome) -> None:
+        objective = self.published_objective()
+        inherit_provenance(objective, start)
+        points = self._population_around(start.genome, objective)
+        self.evolve("continuing", objective, points, HYPERPARAMETERS.genome_patience)
+
     def front(self, best: Outcome) -> list[Outcome]:
-        """The genomes that no other beats on every target, verified, in order of the first."""
+        """The front, verified as far as time allows, in order of the first score."""
         from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
-        verdicts = [best]
-        with contextlib.suppress(Finished), self.tracker.clock.verifying():  # as time allows
-            for genome in (genome for front in self._fronts for genome in front):
-                verdicts.append(self._objective.verify(genome))
-                verdicts[-1].provenance = self._objective.provenance
-        scores, first = np.unique(
-            [verdict.scores for verdict in verdicts], axis=0, return_index=True
-        )
+        outcomes = [best]
+        with contextlib.suppress(Finished), self.tracker.clock.verifying():
+            for genome in itertools.chain.from_iterable(self._fronts):
+                outcome = self._last_objective.verify(genome)
+                outcome.provenance = self._last_objective.provenance
+                outcomes.append(outcome)
+        all_scores = [outcome.scores for outcome in outcomes]
+        scores, first = np.unique(all_scores, axis=0, return_index=True)
         winners = NonDominatedSorting().do(scores, only_non_dominated_front=True)
-        return [verdicts[first[i]] for i in sorted(winners)]
+        return [outcomes[first[i]] for i in sorted(winners)]
 
-    def scatter(
-        self, objective: BlackBox, step: float, centre: np.ndarray | None = None
+    def first_population(
+        self, objective: BlackBox, spread: float, centre: np.ndarray | None = None
     ) -> np.ndarray:
-        cmaes = self.cmaes
-        centre = self.start(objective.size) if centre is None else centre
-        steps = np.resize(cmaes.step_sizes or step, objective.size)
-        return self.rng.normal(
-            centre, steps, (cmaes.population or PARETO_POPULATION, objective.size)
-        )
-
-    def _scatter_around(self, start: Outcome, objective: BlackBox) -> np.ndarray:
-        points = self.scatter(objective, WARM_STEP, attempt_from(start, "", objective).point)
-        points[0] = start.genome
-        return points
+        """Gaussian points (point, size). The user's step sizes take the place of `spread`."""
+        if centre is None:
+            centre = self.start_point(objective.size)
+        steps = np.resize(self.cmaes.step_sizes or spread, objective.size)
+        population = self.cmaes.population or HYPERPARAMETERS.population
+        return self.rng.normal(centre, steps, (population, objective.size))
 
     def evolve(
-        self, stage: str, objective: BlackBox, points: np.ndarray, patience: int
+        self, stage: str, objective: BlackBox, points: np.ndarray, patience: float
     ) -> np.ndarray:
         """Run NSGA-II until its best combined score stalls, and return its population."""
-        attempt, nsga = Attempt(stage, objective, points[0]), Nsga2(objective, points, self.rng)
+        attempt = Attempt(stage, objective, points[0])
+        nsga = Nsga2(objective, points, self.rng)
+        at_full_size = objective.verify_below > 0
         carried_state = None
         try:
             carried_state = self.tracker.run(attempt, nsga, Patience(patience))
-        finally:
-            if objective.verify_below:  # at full size
-                self._objective, front = objective, (carried_state or nsga.carried_state())["front"]
-                self._fronts = [*self._fronts[-3:], [objective.genome(point) for point in front]]
-        if objective.verify_below:
+        finally:  # an attempt that the budget cuts short has a front too
+            if at_full_size:
+                self._keep_front(objective, (carried_state or nsga.carried_state())["front"])
+        if at_full_size:
             self.tracker.conclude(attempt)
         return carried_state["points"]
+
+    def _population_around(self, genome: np.ndarray, objective: BlackBox) -> np.ndarray:
+        """The genome itself, and points close to it."""
+        points = self.first_population(objective, WARM_STEP, genome)
+        points[0] = genome
+        return points
+
+    def _keep_front(self, objective: BlackBox, points: np.ndarray) -> None:
+        self._last_objective = objective
+        self._fronts.append([objective.genome(point) for point in points])
+        self._fronts = self._fronts[-HYPERPARAMETERS.fronts_kept :]

@@ -31,18 +31,22 @@ def check_initial(initial: Genomes, automaton: Automaton, plan: Plan) -> None:
 
 
 def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
-    """On a variable grid, a structure genome may come without colours."""
+    """Replay the genomes of a run folder, and return the outcome of the last phase among them.
+
+    On a variable grid, a structure genome may come without a colour genome.
+    """
     colour = genomes.get(BEST)
     if colour and plan.phases == "simultaneous":
         joint = JointVerdict(problem, colour.genome, _simulator(problem))
-        joint.provenance = joint.structure.provenance = colour.provenance or "evolved"
+        joint.provenance = colour.provenance or "evolved"
+        joint.structure.provenance = joint.provenance
         return joint
     if problem.automaton.config.grid == "variable":
         if STRUCTURE_FILE not in genomes:
             raise InputError(f"a variable grid needs the {STRUCTURE_FILE} beside its {BEST}")
         saved = _without_steps(genomes[STRUCTURE_FILE])
-        fitting = _with_its_network(problem, saved)
-        structure = StructureVerdict(fitting, saved.genome, _simulator(fitting))
+        structure_problem = _with_its_network(problem, saved)
+        structure = StructureVerdict(structure_problem, saved.genome, _simulator(structure_problem))
         structure.provenance = saved.provenance or "evolved"
         if not colour or not colour.genome.any():  # all zeros: stopped before it had any colours
             return structure
@@ -51,12 +55,15 @@ def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
         raise InputError(f"there is no {BEST} to go on from")
     verdict = Verdict(_with_its_network(problem, colour), colour.genome)
     on_scaffold = holds_scaffold(verdict.problem.automaton, colour.genome)
-    verdict.provenance = colour.provenance or ("constructed" if on_scaffold else "learnt")
+    if colour.provenance:
+        verdict.provenance = colour.provenance
+    else:  # the file does not say, so claim no more than is certain
+        verdict.provenance = "constructed" if on_scaffold else "learnt"
     return verdict
 
 
 def _without_steps(structure: Params) -> Params:
-    """A structure genome's file starts with its number of steps."""
+    """Without the number of steps that a structure genome's file starts with."""
     return structure._replace(genome=structure.genome[1:])
 
 
@@ -65,7 +72,7 @@ def _simulator(problem: Problem) -> StructureSimulator:
 
 
 def _with_its_network(problem: Problem, saved: Params) -> Problem:
-    """A search may have chosen another size of network than the problem starts with."""
+    """The problem with the saved genome's network, whose size a search may have chosen."""
     config = cellular_config(saved, problem.automaton.config)
     if config.controller == problem.automaton.config.controller == "mlp":
         problem = problem.with_network(config.states, config.chemicals, config.hidden)

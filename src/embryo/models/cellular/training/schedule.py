@@ -1,9 +1,16 @@
-"""What the searches share: three routes to a genome, start points and restarts."""
+"""What the searches of the cellular model share: stages, start points and restarts.
+
+A *schedule* decides which optimiser runs on which objective, and from where. Each such run is an
+*attempt*. The tracker drives the attempts, keeps the best verified genome, and ends the schedule by
+raising `Finished`.
+
+A grid's *side* is the longer of its width and its height.
+"""
 
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,39 +19,50 @@ from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.objectives.whole_genome import PublishedFitness
 from embryo.models.cellular.scaffold.ramps import holds_scaffold
 from embryo.models.cellular.settings import Plan
+from embryo.models.cellular.training.curriculum import BestScores
 from embryo.provenance import most_aided
 from embryo.search.clock import Finished
 from embryo.search.cmaes_settings import CmaesSettings
-from embryo.search.objective import BlackBox, Differentiable, Outcome
-from embryo.search.optimiser import Attempt, Patience
+from embryo.search.objective import BlackBox, Objective, Outcome
+from embryo.search.optimiser import Patience
 from embryo.search.tracker import Tracker
 from embryo.settings import Settings
 
-WARM_STEP = 0.01  # the first step size of an evolution that goes on from a genome
-_RESTARTS_ONCE_SOLVED = 3  # that may gain little, in the hope of reproducing the pictures
-
-Kind = TypeVar("Kind", bound=BlackBox | Differentiable)
+WARM_STEP = 0.01  # the first step size of an evolution from a given genome: small, not to lose it
 
 
-def attempt_from(start: Outcome, stage: str, objective: Kind) -> Attempt[Kind]:
-    """An attempt on whole genomes, which descend from `start` and so share its provenance."""
-    objective.provenance = most_aided(objective.provenance, start.provenance)
-    return Attempt(stage, objective, start.genome)
+@dataclass(frozen=True)
+class ScheduleHyperparameters:
+    typical_x_spread: float = 0.1  # of a start point around `typical_x`, without `step_sizes`
+    restart_gain: float = 0.1  # a restart that lowers the fitness by a smaller share is idle
+    patience_once_solved: int = 3  # idle restarts, in the hope of reproducing the pictures too
+
+
+HYPERPARAMETERS = ScheduleHyperparameters()
+
+
+def inherit_provenance(objective: Objective, ancestor: Outcome) -> None:
+    """Change the objective, so that the genomes found on it count as the ancestor's descendants.
+
+    Evolving a constructed genome further, for instance, must not report the result as evolved.
+    """
+    objective.provenance = most_aided(objective.provenance, ancestor.provenance)
 
 
 class Schedule(ABC):
-    """A search. `scaffold`, `growing` and `direct` each go on until they raise `Finished`."""
+    """One value of the setting `search`, with a method for each value of the setting `stages`.
+
+    `scaffold`, `growing` and `direct` never return: each goes on until `Finished` is raised.
+    """
 
     def __init__(self, problem: Problem, settings: Settings, tracker: Tracker) -> None:
-        self.problem, self.settings, self.tracker, self.rng = (
-            problem,
-            settings,
-            tracker,
-            tracker.rng,
-        )
+        self.problem = problem
+        self.settings = settings
+        self.tracker = tracker
+        self.rng = tracker.rng
         self.plan = settings[Plan]
         self.cmaes = settings[CmaesSettings]
-        self.records = Records(problem)
+        self.best_scores = BestScores(problem)
 
     def search(self) -> None:
         """Go on from the genome that the phase starts with, if any; then follow the stages."""
@@ -52,47 +70,13 @@ class Schedule(ABC):
         stages = str(self.plan.stages)
         point = self.cmaes.initial_x
         size = self.problem.automaton.controller.size
-        if point and (stages != "scaffold" or len(point) == size):
-            tracker.offer(self.published(), np.resize(point, size))
+        if point and (stages != "scaffold" or len(point) == size):  # else it is a read-out
+            tracker.offer(self.published_objective(), np.resize(point, size))
             tracker.check()
         if tracker.start and stages != "direct" and not self.start_on_scaffold:
             self.improve(tracker.start)
-        getattr(self, stages)()
-
-    def blank(self) -> Outcome:
-        """The outcome of a genome of zeros, which settles at once."""
-        return self.published().verify(self.problem.automaton.controller.genome)
-
-    @abstractmethod
-    def improve(self, start: Outcome) -> None:
-        """Search near a whole genome, at full size."""
-
-    @property
-    def start_on_scaffold(self) -> Verdict | None:
-        """The genome that the phase starts with, if `scaffold` can go on with its read-out."""
-        start = self.tracker.start
-        if self.plan.stages != "scaffold" or not isinstance(start, Verdict):
-            return None
-        return start if holds_scaffold(start.problem.automaton, start.genome) else None
-
-    @property
-    def fragile(self) -> bool:
-        """The best genome grows its pictures, but fails to repair them."""
-        return isinstance(self.tracker.best, Verdict) and self.tracker.best.fragile
-
-    @property
-    def solved(self) -> bool:
-        """The best genome solves its pictures, and repairs them if that is asked for."""
-        best = self.tracker.best
-        if not isinstance(best, Verdict) or self.problem.custom_error:
-            return False
-        return bool(best.solved.all()) and not best.fragile
-
-    def first_attempt(self, stage: str, objective: Kind, scatter: float = 0.0) -> Attempt[Kind]:
-        """From the genome that the phase starts with, or else from `start`."""
-        if start := self.tracker.start:
-            return attempt_from(start, stage, objective)
-        return Attempt(stage, objective, self.start(objective.size, scatter))
+        routes = {"scaffold": self.scaffold, "growing": self.growing, "direct": self.direct}
+        routes[stages]()
 
     @abstractmethod
     def scaffold(self) -> None:
@@ -106,52 +90,70 @@ class Schedule(ABC):
     def direct(self) -> None:
         """Search the whole genome at full size, with no restarts."""
 
-    def published(self) -> BlackBox:
-        """The objective of an evolution's `direct`."""
+    @abstractmethod
+    def improve(self, start: Outcome) -> None:
+        """Search near a whole genome, at full size."""
+
+    def published_objective(self) -> BlackBox:
+        """A new objective that scores whole genomes at full size, by the published fitness.
+
+        It has none of the shortcuts that guide the other stages. Evolution minimises it under
+        `direct`, and every schedule uses it to verify a genome that it did not find itself.
+        """
         return PublishedFitness(self.problem)
 
-    def restarts(self, patience: int, gain: float = 0.1) -> Iterator[int]:
-        """Count attempts. Without a budget, end after `patience` of them bring little."""
-        stalled, tracker = Patience(patience, gain), self.tracker
+    def zero_outcome(self) -> Outcome:
+        """That of a genome of zeros: the result of a phase that ends before it has any other."""
+        return self.published_objective().verify(self.problem.automaton.controller.genome)
+
+    @property
+    def start_on_scaffold(self) -> Verdict | None:
+        """The genome that the phase starts with, if `scaffold` can go on with its read-out."""
+        start = self.tracker.start
+        if self.plan.stages != "scaffold" or not isinstance(start, Verdict):
+            return None
+        return start if holds_scaffold(start.problem.automaton, start.genome) else None
+
+    @property
+    def fragile(self) -> bool:
+        """Whether the best genome grows its pictures, but fails to repair them."""
+        return isinstance(self.tracker.best, Verdict) and self.tracker.best.fragile
+
+    @property
+    def solved(self) -> bool:
+        """Whether the best genome solves its pictures, and repairs them if that is asked for."""
+        best = self.tracker.best
+        if not isinstance(best, Verdict) or self.problem.custom_error:
+            return False
+        return bool(best.solved.all()) and not best.fragile
+
+    def restarts(self, patience: int, gain: float = HYPERPARAMETERS.restart_gain) -> Iterator[int]:
+        """Count restarts from 0. Without a budget, end the search after `patience` idle ones.
+
+        Restarts are idle until the best fitness has fallen by the share `gain`.
+        """
+        tracker = self.tracker
+        stalled = Patience(patience, gain)
         for restart in itertools.count():
             yield restart
             if self.solved:
-                stalled.shorten(_RESTARTS_ONCE_SOLVED)
-            if (
-                tracker.best
-                and stalled.exhausted_by(tracker.best.fitness)
-                and not tracker.has_budget
-            ):
+                stalled.shorten(HYPERPARAMETERS.patience_once_solved)
+            exhausted = tracker.best and stalled.exhausted_by(tracker.best.fitness)
+            if exhausted and not tracker.has_budget:
                 raise Finished("stalled")
 
-    def start(self, size: int, scatter: float = 0.0) -> np.ndarray:
-        """The start point that the settings give; else zeros, scattered."""
+    def start_point(self, size: int, spread: float = 0.0) -> np.ndarray:
+        """The start point that the settings give; else Gaussian noise with this deviation."""
         cmaes = self.cmaes
         if cmaes.initial_x:
             return np.resize(cmaes.initial_x, size)
         if cmaes.typical_x:
-            steps = np.resize(cmaes.step_sizes or 0.1, size)
+            steps = np.resize(cmaes.step_sizes or HYPERPARAMETERS.typical_x_spread, size)
             return self.rng.normal(np.resize(cmaes.typical_x, size), steps)
-        return self.rng.normal(0, scatter, size)
+        return self.rng.normal(0, spread, size)
 
-    def ladder(self, smallest: int, ratio: float) -> list[int]:
-        """Sides from about `smallest` to the full one: small steps keep more of what was learnt."""
-        side = self.problem.side
-        if self.problem.automaton.tiling:  # a frozen grid has one size
-            return [side]
-        rungs = max(round(np.log(side / smallest) / np.log(ratio)), 0)
-        return sorted({round(rung) for rung in np.geomspace(side, smallest, rungs + 1)})
-
-
-class Records:
-    """The best score that each rung of a ladder has seen, by which to drop a poor start early."""
-
-    def __init__(self, problem: Problem) -> None:
-        self._best: dict[int, float] = {}
-        self._harmless = 2 * (problem.limits + problem.least_errors).max()
-
-    def outclassed(self, side: int, score: float, best: Outcome | None = None) -> bool:
-        """Whether an earlier start did clearly better here, or `best` does at full size."""
-        self._best[side] = min(self._best.get(side, score), score)
-        rival = min(self._best[side], best.fitness if best else np.inf)
-        return score > max(1.3 * rival, self._harmless)
+    def direct_start(self, spread: float = 0.0) -> np.ndarray:
+        """Where `direct` begins: at the phase's start genome, or else at `start_point`."""
+        if start := self.tracker.start:
+            return start.genome
+        return self.start_point(self.problem.automaton.controller.size, spread)

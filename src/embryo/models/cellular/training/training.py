@@ -54,7 +54,8 @@ class CellularTraining(Training):
         super().__init__(task, workers)
         assert isinstance(task.inputs, Pictures)
         self.settings, automaton = resolve(task)
-        self._plan = plan = self.settings[Plan]
+        plan = self.settings[Plan]
+        self._plan = plan
         self._names = [target.name for target in task.inputs.targets]
         shape = automaton.config.channels, automaton.cells
         colours = [np.broadcast_to(as_colours(each.picture), shape) for each in task.inputs.targets]
@@ -80,20 +81,24 @@ class CellularTraining(Training):
         kind = "grey" if config.channels == 1 else "RGB"
         size = f"{config.width}x{config.height}, {kind}, {config.grid} grid"
         network = describe_network(automaton)
-        return [
+        if self._chooses_network:
+            network = "the smallest that does the job"
+        lines = [
             f"targets: {', '.join(self._names)} ({size})",
             f"search: {plan.search}, stages: {plan.stages}, seed: {self.settings.get('seed')}",
-            f"network: {'the smallest that does the job' if self._sizes_network else network}",
-            *(scaffold_note("are") if plan.stages == "scaffold" else []),
+            f"network: {network}",
         ]
+        if plan.stages == "scaffold":
+            lines += scaffold_note("are")
+        return lines
 
     def train(self, phases: Phases) -> CellularResult:
         problem = self.problem
-        yardstick = None
+        quadtree_error = None
         if problem.automaton.config.grid == "variable":
-            with contextlib.suppress(Finished):
-                yardstick = problem.quadtree_error
-        premise = ""
+            with contextlib.suppress(Finished):  # there may be no time for it
+                quadtree_error = problem.quadtree_error
+        premise = ""  # names the grid, so that a resumed colour phase notices another
         if self._two_phases:
             structure = self._find_structure(phases)
             problem = problem.on(structure.tiling, structure)
@@ -101,7 +106,7 @@ class CellularTraining(Training):
         simultaneous = self._plan.phases == "simultaneous"
         kind = SimultaneousSchedule if simultaneous else SCHEDULES[str(self._plan.search)]
         schedule = kind(problem, self.settings, phases.tracker)
-        best = phases.run(lambda _: schedule.search(), schedule.blank, premise=premise)
+        best = phases.run(lambda _: schedule.search(), schedule.zero_outcome, premise=premise)
         verdict = best.colour if isinstance(best, JointVerdict) else best
         assert isinstance(verdict, Verdict)
         with phases.tracker.clock.verifying():
@@ -113,8 +118,8 @@ class CellularTraining(Training):
             record=phases.record(),
             verdict=verdict,
             targets=targets,
-            quadtree_error=yardstick,
-            sized=self._sizes_network,
+            quadtree_error=quadtree_error,
+            sized=self._chooses_network,
             kept_earlier_grid=self._two_phases and not same_grid,
             front=front,
         )
@@ -128,6 +133,7 @@ class CellularTraining(Training):
         custom = [key for key in ("controller", "monitor") if getattr(config, key) == "custom"]
         code = {key: name_of(self.task.plugins[key]) for key in custom}
         if error := problem.custom_error:
+            # A function is known by its name, and by its value on fixed pictures.
             pictures = np.random.default_rng(0).random((1, *problem.targets.shape))
             code["fitness"] = identify(error, lambda: float(problem.errors(pictures).sum()))
         return code
@@ -140,37 +146,41 @@ class CellularTraining(Training):
             grid = best.problem.structure
         files = {}
         if isinstance(grid, StructureVerdict):
-            params = self.params(_led_by(grid.steps, grid.genome), grid.config, run)
+            params = self.params(_with_steps(grid.steps, grid.genome), grid.config, run)
             params = params._replace(provenance=grid.provenance, score=grid.fitness)
             files[STRUCTURE_FILE] = params_text(params)
             files["cells.params"] = cells_text(grid.tiling.tiles, run)
-        return files if best is grid else files | super().files(best, run)
+        if best is not grid:
+            files |= super().files(best, run)
+        return files
 
     def generation_file(self, progress: Progress, run: str) -> tuple[str, Params]:
         if not isinstance(progress.best, StructureVerdict):
             return super().generation_file(progress, run)
-        numbers = _led_by(progress.best.steps, progress.genome)
+        numbers = _with_steps(progress.best.steps, progress.genome)
         return STRUCTURE_FILE, self.params(numbers, progress.config, run)
 
     @property
-    def _sizes_network(self) -> bool:
+    def _chooses_network(self) -> bool:
         """Whether the search will try networks of several sizes."""
         descends = self._plan.search in ("gradient", "hybrid")
         return descends and bool(self.settings.left_open) and self._plan.stages != "direct"
 
     def _find_structure(self, phases: Phases) -> StructureVerdict:
-        """A colour genome that the run goes on from keeps its grid."""
+        """Run the structure phase, unless the run goes on from a colour genome and its grid."""
         if isinstance(phases.start, Verdict):
             structure = phases.start.problem.structure
             assert structure
             phases.skip(structure)
         else:
             schedule = StructureSchedule(self.problem, self.settings, phases.tracker)
-            structure = phases.run(lambda _: schedule.search(), schedule.blank, _STRUCTURE_SHARE)
+            structure = phases.run(
+                lambda _: schedule.search(), schedule.zero_outcome, _STRUCTURE_SHARE
+            )
         assert isinstance(structure, StructureVerdict)
         return structure
 
 
-def _led_by(steps: int, genome: np.ndarray) -> np.ndarray:
-    """The numbers of a structure genome's file. The first stays an integer."""
+def _with_steps(steps: int, genome: np.ndarray) -> np.ndarray:
+    """The numbers of a structure genome's file: its steps, as an integer, and its weights."""
     return np.array([steps, *genome.tolist()], object)

@@ -1,0 +1,56 @@
+"""The size curriculum of `stages: growing`: a genome is searched on ever larger grids.
+
+A development on a small grid is cheap, and what it teaches mostly holds on a slightly larger one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.search.objective import Outcome
+
+_CLEARLY_WORSE = 1.3  # times a rival's score; a closer one may still overtake it on a larger grid
+_CLOSE_ENOUGH = 2  # times the error of a solved picture; a start this good is never dropped
+
+
+@dataclass(frozen=True)
+class Curriculum:
+    """Sizes in geometric progression.
+
+    Attributes:
+        smallest: the first grid's longer side, which must still show the picture's shapes.
+        ratio: about that of one side to the last. A lower one keeps more of what was learnt, and
+            takes more attempts.
+    """
+
+    smallest: int
+    ratio: float
+
+    def sides(self, problem: Problem) -> list[int]:
+        """The grids' longer sides, rising to the problem's own."""
+        if problem.automaton.tiling:  # a frozen grid has one size
+            return [problem.side]
+        enlargements = max(round(np.log(problem.side / self.smallest) / np.log(self.ratio)), 0)
+        sides = np.geomspace(problem.side, self.smallest, enlargements + 1)
+        return sorted({round(side) for side in sides})
+
+
+EVOLUTION_CURRICULUM = Curriculum(smallest=8, ratio=1.41)  # each grid has twice the cells
+DESCENT_CURRICULUM = Curriculum(smallest=12, ratio=1.18)
+
+
+class BestScores:
+    """The best score seen at each size, by which to drop a poor start before it gets costly."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._by_side: dict[int, float] = {}
+        self._close_enough = _CLOSE_ENOUGH * (problem.limits + problem.least_errors).max()
+
+    def add(self, side: int, score: float) -> None:
+        self._by_side[side] = min(self._by_side.get(side, score), score)
+
+    def outclass(self, side: int, score: float, best: Outcome | None = None) -> bool:
+        """Whether an earlier start did clearly better at this size, or `best` does at full size."""
+        rival = min(self._by_side[side], best.fitness if best else np.inf)
+        return score > max(_CLEARLY_WORSE * rival, self._close_enough)
