@@ -1,4 +1,8 @@
-"""From params files to an `Embryo`."""
+"""From params files to an `Embryo`.
+
+A params file holds a genome, and then a *trailer* with its config. Those of the 2010 program have
+no trailer. A variable grid's structure genome has a file of its own.
+"""
 
 import os
 import warnings
@@ -23,7 +27,7 @@ _FROM_2010 = (
 
 
 def cellular_config(params: Params, otherwise: CellularConfig | None = None) -> CellularConfig:
-    """That of a genome's trailer, or `otherwise` if it has none."""
+    """The config in a genome's trailer, or `otherwise` if it has none."""
     if otherwise and not params.config:
         return otherwise
     return config_of(params, CellularConfig, needed=("width", "height", *NETWORK_SIZE))
@@ -57,6 +61,7 @@ def load_embryo(
         own = replace(own, grid="variable")
     automaton = Automaton.of(replace(own, **sizes), controller, monitor)
     genome = params.genome[1:] if structure == file else params.genome
+    # The 2010 program wrote an action head even for the static grid.
     action_head = 1 + automaton.controller.outputs if own.grid == "static" else 0
     if not params.config and len(genome) == automaton.controller.size + action_head:
         warnings.warn(_FROM_2010, stacklevel=2)

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 
 class CellularModel(Model):
-    """Its methods import the kernels only when called, so that bad input is refused quickly."""
+    """A grid of cells that all run one small network, and settle on a picture.
+
+    Its methods import the kernels only when called, so that bad input is refused quickly.
+    """
 
     name = "cellular"
     groups = CellularConfig, Plan, CmaesSettings
@@ -43,10 +46,9 @@ class CellularModel(Model):
         if config.window > config.max_steps and config.monitor == "energy":
             cause = f"window ({config.window}) is longer than max_steps ({config.max_steps})"
             raise InputError(cause, (entries.get("max_steps") or entries["window"]).where)
-        pictures = Pictures.gather(
-            settings, sources, PictureLimits(MAX_SIDE, MAX_TARGETS, MAX_PIXELS)
-        )
-        return _fitted(settings, pictures, entries), pictures
+        limits = PictureLimits(MAX_SIDE, MAX_TARGETS, MAX_PIXELS)
+        pictures = Pictures.gather(settings, sources, limits)
+        return _with_size_of_targets(settings, pictures, entries), pictures
 
     def training(self, task: Task, workers: Workers) -> "Training":
         from embryo.models.cellular.training.training import CellularTraining
@@ -66,7 +68,10 @@ class CellularModel(Model):
         return EmbryoScene(organism, target_pictures(inputs, organism))
 
     def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
-        """All but what the new targets decide, what is only a default, and plug-ins."""
+        """The settings that a warm start takes over from its genome's config.
+
+        It leaves out what the new targets decide, what is only a default, and plug-ins.
+        """
         dropped = {"width", "height", "targets"}
         if config.get("controller") != "esn" and "random" not in config.values():
             dropped.add("model_seed")  # it has no effect
@@ -76,8 +81,8 @@ class CellularModel(Model):
         return {key: value for key, value in kept.items() if value != usual.get(key)}
 
 
-def _fitted(settings: Settings, pictures: Pictures, entries: Entries) -> Settings:
-    """With the size and the channels of the targets, which must agree with any that are given."""
+def _with_size_of_targets(settings: Settings, pictures: Pictures, entries: Entries) -> Settings:
+    """The settings with the targets' size and channels, which must agree with any given ones."""
     config = settings[CellularConfig]
     first = pictures.targets[0]
     height, width = first.picture.shape[:2]

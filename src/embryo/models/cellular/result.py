@@ -4,7 +4,7 @@ import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -25,7 +25,6 @@ from embryo.search.objective import Outcome
 from embryo.viewer.drawing import Panel, sheet
 from embryo.viewer.plots import draw_front
 
-_ADVICE = ", or the default search with the network's size left open"
 _REPAIRS = {
     True: "repairs damage",
     False: "does not repair damage",
@@ -38,8 +37,23 @@ class TargetResult:
     """How one target came out, in float64 at full size.
 
     Attributes:
-        worst_pixel: the largest difference in any channel, from the best that the cells could show.
-        repairs: None if the run was stopped before that had been tested.
+        name: The target's.
+        error: The colour error, from 0 for the target to 1 for the worst possible picture.
+        steps: How many the embryo took until its monitor was content, or gave up.
+        psnr: The peak signal-to-noise ratio, in dB.
+        worst_pixel: The largest difference in any channel of any pixel. On a variable grid, it is
+            measured from the best that the pixel's cell could show.
+        settled: Whether the monitor was content, and the embryo comes to a fixed point.
+        solved: Whether it settled, and its error is within the limit and stays so.
+        reproduced: Whether it is solved, and no pixel is off by more than 0.25.
+        repairs: Whether it is solved, and regrows after each trial of wiping and of noise. None if
+            the run was stopped before that had been tested.
+
+    Example:
+        ```python
+        target = embryo.optimize("flag.png").targets[0]
+        print(target.name, target.psnr, target.repairs)
+        ```
     """
 
     name: str
@@ -54,36 +68,58 @@ class TargetResult:
 
 
 def target_results(verdict: Verdict, names: list[str]) -> list[TargetResult]:
-    """This runs the verdict's last checks, as far as there is time for them."""
+    """Each target's result. This runs the verdict's last checks, as far as there is time."""
     settled = verdict.monitor_content
-    repairs = np.where(verdict.solved, np.array(None), False)
+    repairs: list[bool | None] = [None if solved else False for solved in verdict.solved]
     with contextlib.suppress(Finished):
         settled = verdict.settled
-        repairs = verdict.repairs
-    columns = (
-        verdict.errors,
-        verdict.steps,
-        verdict.psnr,
-        verdict.pixel_errors.max(1),
-        settled,
-        verdict.solved,
-        verdict.reproduced,
-        repairs,
-    )
-    rows = zip(names, *(column.tolist() for column in columns), strict=True)
-    return [TargetResult(*row) for row in rows]
+        repairs = verdict.repairs.tolist()
+    return [
+        TargetResult(
+            name=name,
+            error=float(verdict.errors[j]),
+            steps=int(verdict.steps[j]),
+            psnr=float(verdict.psnr[j]),
+            worst_pixel=float(verdict.pixel_errors[j].max()),
+            settled=bool(settled[j]),
+            solved=bool(verdict.solved[j]),
+            reproduced=bool(verdict.reproduced[j]),
+            repairs=repairs[j],
+        )
+        for j, name in enumerate(names)
+    ]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class CellularResult(Result):
-    """result.reproduced, result.targets[0].error, result.embryo().picture()"""
+    """What `optimize` returns for the cellular model. `Result` has the rest.
 
-    verdict: Verdict  # the part of `best` that is about colour
+    Attributes:
+        targets: How each target came out.
+        verdict: The replay of the best genome's colours, with its `pictures` as
+            (target, channel, pixel).
+        quadtree_error: The structure error of the best quadtree, to compare a variable grid's with.
+            None on the static grid, or if there was no time to work it out.
+        sized: Whether the search chose the network's size.
+        kept_earlier_grid: Whether an extended run found a new grid, but coloured it less well than
+            the one that it had.
+        front: After a Pareto search, the genomes that no other beats on every score. Each has its
+            `genome`, `scores` and `errors`.
+
+    Example:
+        ```python
+        result = embryo.optimize("flag.png")
+        print(result.reproduced, result.targets[0].error)
+        picture = result.embryo().picture()
+        ```
+    """
+
+    verdict: Verdict
     targets: list[TargetResult]
-    quadtree_error: float | None  # the yardstick for a variable grid, if there was time for it
-    sized: bool  # whether the search chose the network's size
-    kept_earlier_grid: bool  # whether an extended run's new grid was coloured less well
-    front: list[Outcome]  # of a Pareto search
+    quadtree_error: float | None
+    sized: bool
+    kept_earlier_grid: bool
+    front: list[Outcome]
 
     stop_reasons: ClassVar = Result.stop_reasons | {
         "grid_limit": "the colours were as close as the cells allow"
@@ -96,74 +132,86 @@ class CellularResult(Result):
 
     @property
     def solved(self) -> bool:
+        """Whether every target is solved."""
         return all(target.solved for target in self.targets)
 
     @property
     def reproduced(self) -> bool:
+        """Whether every target is reproduced."""
         return all(target.reproduced for target in self.targets)
 
     @property
     def constructed(self) -> bool:
-        """Whether the genome stems from the scaffold."""
+        """Whether the genome stems from the scaffold, so that some weights were set by design."""
         return self.best.provenance == "constructed"
 
     @property
     def structure(self) -> StructureVerdict | None:
-        """Of a variable grid."""
+        """A variable grid's `genome`, `tiling`, `errors` and `steps`. None on the static grid."""
         structure = self.verdict.problem.structure
         return structure if isinstance(structure, StructureVerdict) else None
 
     def embryo(self, target: int = 0) -> Embryo:
-        """The best genome's embryo, grown under the signal of that target."""
-        shape = self.structure
-        grid = Embryo.of(shape.problem.automaton, shape.genome) if shape else None
+        """Grow the best genome.
+
+        Args:
+            target: Which target's signal it grows under, from 0.
+
+        Returns:
+            A new embryo, fully developed.
+        """
+        structure = self.structure
+        grid = Embryo.of(structure.problem.automaton, structure.genome) if structure else None
         embryo = Embryo.of(self.verdict.problem.automaton.on(None), self.genome, grid)
         embryo.target = target
         embryo.develop()
         return embryo
 
-    def details(self) -> dict[str, Any]:
-        details = {
-            "error": float(self.verdict.errors.max()), "steps": int(self.verdict.steps.max()),
-            "weights": len(self.genome), "constructed": self.constructed,
+    def details(self) -> dict[str, object]:
+        """The model's part of result.json.
+
+        Returns:
+            The largest `error` and `steps` of any target, the number of `weights`, `constructed`,
+            the `targets`, and for a variable grid its `structure`.
+        """
+        details: dict[str, object] = {
+            "error": float(self.verdict.errors.max()),
+            "steps": int(self.verdict.steps.max()),
+            "weights": len(self.genome),
+            "constructed": self.constructed,
             "targets": [vars(target) for target in self.targets],
-        }  # fmt: skip
+        }
         if grid := self.structure:
             details["structure"] = {
                 "error": float(combine(grid.errors, grid.problem.combine)),
                 "quadtree_error": self.quadtree_error,
-                "errors": grid.errors.tolist(), "fitness": grid.fitness,
-                "cells": len(grid.tiling.tiles), "steps": grid.steps, "settled": grid.settled,
+                "errors": grid.errors.tolist(),
+                "fitness": grid.fitness,
+                "cells": len(grid.tiling.tiles),
+                "steps": grid.steps,
+                "settled": grid.settled,
                 "constructed": grid.provenance == "constructed",
-            }  # fmt: skip
+            }
         return details
 
     def findings(self) -> list[str]:
+        """The same, for people.
+
+        Returns:
+            Lines on each target, the grid and the network, and advice if the run fell short.
+        """
         problem = self.verdict.problem
+        width = problem.automaton.config.width
         lines = []
         for j, target in enumerate(self.targets):
-            lines.append(_outcome(target, problem.limits[j]))
+            lines.append(_describe_target(target, problem.limits[j]))
             if target.solved and not target.reproduced:
-                misses = describe_misses(
-                    self.verdict.pixel_errors[j], problem.automaton.config.width
-                )
+                misses = describe_misses(self.verdict.pixel_errors[j], width)
                 lines.append(f"{target.name} is solved, but {misses}")
         if not self.generations and not self.genome.any():
             lines.append("No genome had been verified by then, so all weights are zero.")
         if grid := self.structure:
-            errors = " ".join(f"{error:.4g}" for error in grid.errors)
-            if self.quadtree_error:
-                errors += f" (the best quadtree has {self.quadtree_error:.4g})"
-            ending = "settled" if grid.settled else "not settled"
-            lines.append(f"structure: {len(grid.tiling.tiles)} cells, error {errors}, {ending}")
-            if problem.unsolvable.any():
-                lines.append(
-                    "These cells mix too many colours for any genome to solve the picture."
-                )
-        if self.kept_earlier_grid:
-            lines.append("The new grid was coloured less well, so the earlier one is kept.")
-        if grid and grid.provenance == "constructed":
-            lines.append("The structure genome was constructed, not evolved.")
+            lines += self._grid_findings(grid)
         lines.append(f"network: {describe_network(problem.automaton)}")
         if self.constructed:
             lines += scaffold_note("were")
@@ -172,31 +220,65 @@ class CellularResult(Result):
         if self.front:
             lines.append(f"The Pareto front has {len(self.front)} genomes: see front.png.")
         if not self.reproduced and self.stop != "interrupted":
-            lines.append(f"Try a longer --time-limit{'' if self.sized else _ADVICE}.")
+            advice = "Try a longer --time-limit"
+            if not self.sized:
+                advice += ", or the default search with the network's size left open"
+            lines.append(f"{advice}.")
+        return lines
+
+    def _grid_findings(self, grid: StructureVerdict) -> list[str]:
+        errors = " ".join(f"{error:.4g}" for error in grid.errors)
+        if self.quadtree_error:
+            errors += f" (the best quadtree has {self.quadtree_error:.4g})"
+        ending = "settled" if grid.settled else "not settled"
+        lines = [f"structure: {len(grid.tiling.tiles)} cells, error {errors}, {ending}"]
+        if self.verdict.problem.unsolvable.any():
+            lines.append("These cells mix too many colours for any genome to solve the picture.")
+        if self.kept_earlier_grid:
+            lines.append("The new grid was coloured less well, so the earlier one is kept.")
+        if grid.provenance == "constructed":
+            lines.append("The structure genome was constructed, not evolved.")
         return lines
 
     def draw(self) -> Image.Image:
-        verdict, panels = self.verdict, []
-        width, tiling = verdict.problem.automaton.config.width, verdict.problem.automaton.tiling
-        for j, (target, grown) in enumerate(
-            zip(verdict.problem.targets, verdict.pictures, strict=True)
-        ):
+        """Draw what the run folder has as best.png.
+
+        Returns:
+            A sheet with each target beside the picture that was grown for it.
+        """
+        verdict = self.verdict
+        automaton = verdict.problem.automaton
+        width = automaton.config.width
+        panels = []
+        for j, target in enumerate(verdict.problem.targets):
+            grown = as_picture(verdict.pictures[j], width)
             title = f"grown, error {verdict.errors[j]:.2g}"
             panels.append(Panel(f"target {j}", as_picture(target, width)))
-            panels.append(Panel(title, as_picture(grown, width), tiling=tiling))
-        return sheet(panels, 2 * int(np.sqrt(len(self.targets) / 2 + 0.5)))
+            panels.append(Panel(title, grown, tiling=automaton.tiling))
+        pairs_per_row = int(np.sqrt(len(self.targets) / 2 + 0.5))  # for a sheet that is near square
+        return sheet(panels, 2 * pairs_per_row)
 
     def save_extras(self, folder: Path) -> None:
+        """Write the Pareto front, if there is one: its genomes, front.csv and front.png.
+
+        Args:
+            folder: The run folder.
+        """
         if not self.front:
             return
         (folder / "front").mkdir(exist_ok=True)
         for earlier in folder.glob("front/*.params"):
             earlier.unlink()
-        targets, joint = range(len(self.targets)), isinstance(self.best, JointVerdict)
-        goals = ["structure", "colour"] if joint else list(map(str, targets))
-        rows = [
-            ["params", *(f"fitness_{goal}" for goal in goals), *(f"error_{j}" for j in targets)]
-        ]
+        targets = range(len(self.targets))
+        if isinstance(self.best, JointVerdict):
+            goals = ["structure", "colour"]
+            labels = goals
+        else:
+            goals = [str(j) for j in targets]
+            labels = [f"target {j}" for j in targets]
+        fitness_columns = [f"fitness_{goal}" for goal in goals]
+        error_columns = [f"error_{j}" for j in targets]
+        rows = [["params", *fitness_columns, *error_columns]]
         for number, each in enumerate(self.front):
             name = f"front/{number}.params"
             config = msgspec.to_builtins(each.config)
@@ -204,7 +286,6 @@ class CellularResult(Result):
             write_params(folder / name, params)
             rows.append([name, *each.scores.tolist(), *each.errors.tolist()])
         write_csv(folder / "front.csv", rows)
-        labels = goals if joint else [f"target {goal}" for goal in goals]
         scores = np.array([each.scores for each in self.front])
         draw_front(scores, self.best.scores, labels, folder / "front.png")
 
@@ -217,6 +298,7 @@ def describe_network(automaton: Automaton) -> str:
 
 
 def scaffold_note(tense: str) -> list[str]:
+    """Lines that say which weights were not searched for. `tense` is "are" or "were"."""
     return [
         f"The weights of the chemical outputs and of one hidden neuron per chemical {tense}",
         "constructed, not evolved: they lay down gradients that tell a cell where it is.",
@@ -224,7 +306,7 @@ def scaffold_note(tense: str) -> list[str]:
     ]
 
 
-def _outcome(target: TargetResult, limit: float) -> str:
+def _describe_target(target: TargetResult, limit: float) -> str:
     error = describe_error(target.error, target.psnr, limit)
     if not target.settled:
         return f"{target.name}: {error}, does not settle"

@@ -1,4 +1,4 @@
-"""An embryo of the cellular model, to watch."""
+"""What the viewer shows of an embryo of the cellular model, and lets the user do to it."""
 
 from collections.abc import Sequence
 
@@ -11,11 +11,11 @@ from embryo.viewer.drawing import Panel
 from embryo.viewer.robustness import Robustness
 from embryo.viewer.scene import Scene
 
-_MOST_SHOWN = 6  # of a cell's states, or of its chemicals
+_MOST_SHOWN = 6  # of a cell's states, or of its chemicals, so that they fit on one line
 
 
 class EmbryoScene(Scene):
-    """It also shows every state and chemical, and can be damaged."""
+    """The scene of an `Embryo`. It also shows every state and chemical, and can be damaged."""
 
     can_be_damaged = True
 
@@ -36,16 +36,16 @@ class EmbryoScene(Scene):
         return embryo.automaton.to_pixels(embryo.values).reshape(-1, embryo.height, embryo.width)
 
     def main(self) -> Panel:
-        return Panel(
-            "phenotype", self.picture(), tiling=self.embryo.tiling if self.outlines else None
-        )
+        tiling = self.embryo.tiling if self.outlines else None
+        return Panel("phenotype", self.picture(), tiling=tiling)
 
     def others(self, picture: np.ndarray) -> list[Panel]:
         states = self.embryo.controller.states
-        return super().others(picture) + [
-            Panel.signed(f"state {k}" if k < states else f"chemical {k - states}", plane)
-            for k, plane in enumerate(self.planes())
-        ]
+        panels = []
+        for k, plane in enumerate(self.planes()):
+            title = f"state {k}" if k < states else f"chemical {k - states}"
+            panels.append(Panel.signed(title, plane))
+        return super().others(picture) + panels
 
     def gauges(self, picture: np.ndarray) -> dict[str, float]:
         error = super().gauges(picture) if self.target in self.pictures else {}
@@ -65,8 +65,15 @@ class EmbryoScene(Scene):
 
     def status(self) -> str:
         embryo = self.embryo
-        state = "settled" if embryo.settled else "not settled" if embryo.finished else "growing"
-        words = [f"step {embryo.steps}", "shaping its cells" if embryo.shaping else state]
+        if embryo.shaping:
+            state = "shaping its cells"
+        elif embryo.settled:
+            state = "settled"
+        elif embryo.finished:
+            state = "not settled"
+        else:
+            state = "growing"
+        words = [f"step {embryo.steps}", state]
         if embryo.automaton.tiling:
             words.append(f"{embryo.automaton.cells} cells")
         if self.targets > 1:
@@ -79,7 +86,9 @@ class EmbryoScene(Scene):
         words = [f"cell at ({cell.x}, {cell.y}), {cell.width}×{cell.height}"]
         for name, values in parts.items():
             numbers = " ".join(f"{value:.3f}" for value in values[:_MOST_SHOWN])
-            words.append(f"{name} {numbers or 'none'}{' …' * (len(values) > _MOST_SHOWN)}")
+            if len(values) > _MOST_SHOWN:
+                numbers += " …"
+            words.append(f"{name} {numbers or 'none'}")
         return "    ".join(words)
 
     def damage(
@@ -91,4 +100,6 @@ class EmbryoScene(Scene):
             self.embryo.wipe(*area)
 
     def choose(self, target: int | None) -> None:
-        self.embryo.target = (self.embryo.target + 1) % self.targets if target is None else target
+        if target is None:
+            target = (self.embryo.target + 1) % self.targets
+        self.embryo.target = target

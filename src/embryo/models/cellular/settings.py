@@ -6,11 +6,12 @@ from msgspec import Meta, Struct
 
 from embryo.settings.values import Neurons, NotNegative, Seed, whole
 
+# Limits that keep the memory and the time of a run within reason.
 MAX_SIDE = 512
 MAX_TARGETS = 64
 MAX_PIXELS = 1 << 20  # in all targets together
-STRUCTURE_FILE = "best.cells.params"
-NETWORK_SIZE = "states", "chemicals", "hidden"
+STRUCTURE_FILE = "best.cells.params"  # holds the genome that grows a variable grid
+NETWORK_SIZE = "states", "chemicals", "hidden"  # the keys that a search may choose itself
 
 Side = Annotated[int, whole(1, MAX_SIDE)]
 Steps = Annotated[int, whole(1, 100_000)]
@@ -20,7 +21,10 @@ Layers = Annotated[
 
 
 class CellularConfig(Struct, frozen=True, kw_only=True):
-    """All that a genome needs to be replayed. This is the trailer of a params file."""
+    """All that a genome needs to be replayed. A params file has it after the genome.
+
+    docs/settings.md describes each key.
+    """
 
     width: Side = 32
     height: Side = 32
