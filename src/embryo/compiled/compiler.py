@@ -1,4 +1,14 @@
-"""How kernels are compiled and cached."""
+"""The decorators that compile kernels with Numba, and the cache of their machine code.
+
+- `@kernel` marks a function that Python calls.
+- `@inline` marks one that only compiled code calls. LLVM copies it into each caller.
+- `@part` is like `@inline`, but does not itself ask for that: for large or rarely run functions.
+
+None of them may allocate an array; Python passes in all working memory.
+
+This relies on three things outside Numba's stable interface: the options `_nrt` and `forceinline`,
+and `numba.core.event`. tests/test_numba.py checks each.
+"""
 
 import functools
 import hashlib
@@ -12,101 +22,90 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.registry import cpu_target
+from numba.extending import register_jitable
 
-_, CPU, CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
+from embryo.compiled.cpu import CPU_FEATURES, CPU_NAME
 
-# Kernels allocate nothing, so they need no reference counting.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",  # no test for division by zero
+    "_nrt": False,  # no reference counting, which would slow each call that passes an array
+}
+INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, **_OPTIONS}
 
-INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-
-
-def _helper(function: Callable[..., Any], **options: Any) -> Any:
-    """Numba would compile it anew for every constant and every width of integer that it is given.
-    LLVM folds the constants anyway."""
-
-    def plain(kind: Any) -> Any:
-        if type(kind) in (numba.types.Tuple, numba.types.UniTuple):
-            return numba.types.Tuple(list(map(plain, kind)))
-        return numba.intp if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
-
-    helper = numba.njit(function, **options)
-    resolve = helper.get_call_template
-    helper.get_call_template = lambda kinds, named: resolve(tuple(map(plain, kinds)), named)
-    return helper
-
-
-inline: Callable[[Callable[..., Any]], Any] = functools.partial(_helper, **INLINED)
-"""Decorates a part of a kernel."""
-
-part: Callable[[Callable[..., Any]], Any] = functools.partial(
-    _helper, no_cpython_wrapper=True, **_OPTIONS
-)
-"""Decorates a part of a kernel that is too large to copy into each caller."""
-
-
-class _Compilations(event.Listener):
-    """Whether Numba is compiling now, and how long it has spent on that in this process.
-
-    `announce` is called when it next begins.
-    """
-
-    def __init__(self) -> None:
-        self.depth, self.seconds, self._since = 0, 0.0, 0.0
-        self.announce: Callable[[], object] | None = None
-
-    def on_start(self, _: object) -> None:
-        announce, self.announce = self.announce, None
-        if announce:
-            announce()
-        if not self.depth:
-            self._since = time.monotonic()
-        self.depth += 1
-
-    def on_end(self, _: object) -> None:
-        self.depth -= 1
-        if not self.depth:
-            self.seconds += time.monotonic() - self._since
-
-
-compilations = _Compilations()
-event.register("numba:compile", compilations)
+# `njit` would compile a function anew for each constant that it is called with.
+inline: Callable[[Callable[..., Any]], Any] = register_jitable(**INLINE_OPTIONS)
+part: Callable[[Callable[..., Any]], Any] = register_jitable(**_OPTIONS)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Make `function` callable from Python, for the precision of its first argument and the
-    kind of its `grid`.
+    """Compile `function` on its first call, so that Python can call it with positional arguments.
 
-    It releases the GIL, and its machine code is cached on disk wherever that can be written.
+    There is one variant for each dtype of the first argument and, if there is an argument named
+    `grid`, for each class of that. A call releases the GIL. The machine code is cached on disk, if
+    any cache folder can be written.
     """
-
-    later = list(inspect.signature(function).parameters)[1:]
-    place = later.index("grid") if "grid" in later else None
+    other_parameters = list(inspect.signature(function).parameters)[1:]
+    grid_index = other_parameters.index("grid") if "grid" in other_parameters else None
 
     @functools.cache
-    def compiled(dtype: np.dtype, grid: str) -> Any:
-        # Numba names cache files after the function and notices edits to its own file only.
-        # A name per variant, CPU and source rules out stale code, and keeps processes that
-        # compile at the same time from filing different code under one name.
-        twin = types.FunctionType(function.__code__, function.__globals__)
-        source = _fingerprint(Path(function.__code__.co_filename).parent)
-        twin.__qualname__ = f"{function.__name__}_{dtype}{grid}_{source}"
+    def variant(dtype: np.dtype, grid_class: str) -> Any:
+        # Numba names cache files after the function, and notices edits to that function's file
+        # only. A name for each variant, CPU and source rules out stale code, and keeps processes
+        # that compile at the same time from saving different code under one name.
+        renamed = types.FunctionType(function.__code__, function.__globals__)
+        fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
+        renamed.__qualname__ = f"{function.__name__}_{dtype}{grid_class}_{fingerprint}"
         try:
-            return numba.njit(twin, cache=True, nogil=True, **_OPTIONS)
+            return numba.njit(renamed, cache=True, nogil=True, **_OPTIONS)
         except RuntimeError:  # no folder is writable
-            return numba.njit(twin, nogil=True, **_OPTIONS)
+            return numba.njit(renamed, nogil=True, **_OPTIONS)
 
     @functools.wraps(function)
-    def call(first: np.ndarray, *rest: Any) -> Any:
-        grid = "" if place is None else type(rest[place]).__name__
-        return compiled(first.dtype, grid)(first, *rest)
+    def call(first: np.ndarray, *others: Any) -> Any:
+        grid_class = "" if grid_index is None else type(others[grid_index]).__name__
+        return variant(first.dtype, grid_class)(first, *others)
 
     return call
 
 
 @functools.cache
 def _fingerprint(folder: Path) -> str:
+    """A hash of the CPU, and of the source in this package and in a kernel's `folder`."""
     paths = sorted([*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")])
     sources = b"".join(path.read_bytes() for path in paths)
-    return hashlib.sha256(sources + f"{CPU} {CPU_FEATURES}".encode()).hexdigest()[:12]
+    cpu = f"{CPU_NAME} {CPU_FEATURES}".encode()
+    return hashlib.sha256(sources + cpu).hexdigest()[:12]
+
+
+class _Compilations(event.Listener):
+    """Follows Numba's compilations in this process. Loading from the cache does not count as one.
+
+    Attributes:
+        depth: How many are under way: one function's starts those of the functions that it calls.
+        seconds: The time that finished compilations took.
+        announce: If set, it is called once, when the next compilation starts.
+    """
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.seconds = 0.0
+        self.announce: Callable[[], object] | None = None
+        self._started_at = 0.0
+
+    def on_start(self, _: object) -> None:
+        announce = self.announce
+        self.announce = None
+        if announce:
+            announce()
+        if not self.depth:
+            self._started_at = time.monotonic()
+        self.depth += 1
+
+    def on_end(self, _: object) -> None:
+        self.depth -= 1
+        if not self.depth:
+            self.seconds += time.monotonic() - self._started_at
+
+
+compilations = _Compilations()
+event.register("numba:compile", compilations)

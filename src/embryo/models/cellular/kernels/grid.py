@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from embryo.compiled.compiler import INLINED, kernel, part
+from embryo.compiled.compiler import INLINE_OPTIONS, kernel, part
 from embryo.compiled.packs import lanes
 from embryo.models.cellular.kernels import lattice, mesh
 
@@ -28,7 +28,7 @@ def _by_kind(name: str) -> Callable[..., None]:
 
         return forward
 
-    overload(call, jit_options=INLINED)(choose)
+    overload(call, jit_options=INLINE_OPTIONS)(choose)
     return call
 
 
