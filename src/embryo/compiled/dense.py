@@ -1,24 +1,39 @@
-"""Dense layers on one pack of cells.
+"""The forward pass of dense tanh layers, on one pack of cells at a time.
 
-`weights` lists each neuron as its bias followed by its weights, layer after layer. `widths` gives
-the number of inputs and then each layer's neurons. `neurons` has one row for each of those.
+A network and its working memory are three arrays:
+
+- `weights` (weight) lists each neuron as its bias followed by its weights, layer after layer.
+- `widths` (1 + layers) gives the number of inputs, and then that of each layer's neurons.
+- `neurons` (sum of the widths, lane) has a row for each input, and then for each neuron.
+
+A neuron's *pre-activation* is its bias plus its weighted inputs, before tanh. An index is cast to
+`uintp` so that Numba leaves out its test for negative indices.
 """
 
 import numpy as np
 from numba import uintp
 
 from embryo.compiled.compiler import inline, kernel
-from embryo.compiled.packs import ROOMY, Pack, filled, lanes, load, store
+from embryo.compiled.cpu import HAS_AVX512
+from embryo.compiled.packs import Pack, filled, lanes, load, store
 from embryo.compiled.tanh import tanh
 
 Matrix = tuple[int, int, int, bool]
-"""Where a matrix lies in `weights`: its first weight, its strides from one neuron and from one
-input to the next, and whether a bias precedes each neuron's weights."""
+"""Where a matrix lies in `weights`: the index of its first weight, the stride from one neuron to
+the next, the stride from one input to the next, and whether a bias precedes each neuron's weights.
+"""
+
+Rows = tuple[int, int]
+"""The start and stop of a range of rows in `neurons`."""
+
+# Only AVX-512 has the registers for tanh beside a block's sums. Others apply it in a second pass.
+_TANH_IN_BLOCK = HAS_AVX512
 
 
 @inline
-def _put(neurons: np.ndarray, row: int, drive: Pack, squash: bool) -> None:
-    store(neurons, row, 0, tanh(drive) if squash and ROOMY else drive)
+def _store_neuron(neurons: np.ndarray, row: int, preactivation: Pack, activate: bool) -> None:
+    value = tanh(preactivation) if activate and _TANH_IN_BLOCK else preactivation
+    store(neurons, row, 0, value)
 
 
 @inline
@@ -27,36 +42,38 @@ def _block(
     weights: np.ndarray,
     matrix: Matrix,
     neurons: np.ndarray,
-    inputs: tuple[int, int],
+    inputs: Rows,
     row: int,
-    squash: bool,
+    activate: bool,
 ) -> None:
-    """Up to four neurons, which stay in registers and share each load of an input.
+    """Compute `count` neurons, at most four, from `row` on.
 
-    `count` is a constant wherever this is inlined, so the unused sums compile to nothing.
+    Their sums `a` to `d` stay in registers, and share each load of an input. `count` is a constant
+    wherever this is inlined, so the unused sums compile to nothing.
     """
-    at, down, across, biased = matrix
-    a = filled(weights, weights[uintp(at - 1)] if biased else 0)
-    b = filled(weights, weights[uintp(at - 1 + down)] if biased and count > 1 else 0)
-    c = filled(weights, weights[uintp(at - 1 + 2 * down)] if biased and count > 2 else 0)
-    d = filled(weights, weights[uintp(at - 1 + 3 * down)] if biased and count > 3 else 0)
+    at, neuron_stride, input_stride, biased = matrix
+    bias = at - 1
+    a = filled(weights, weights[uintp(bias)] if biased else 0)
+    b = filled(weights, weights[uintp(bias + neuron_stride)] if biased and count > 1 else 0)
+    c = filled(weights, weights[uintp(bias + 2 * neuron_stride)] if biased and count > 2 else 0)
+    d = filled(weights, weights[uintp(bias + 3 * neuron_stride)] if biased and count > 3 else 0)
     for source in range(inputs[0], inputs[1]):
         x = load(neurons, source, 0)
         a += weights[uintp(at)] * x
         if count > 1:
-            b += weights[uintp(at + down)] * x
+            b += weights[uintp(at + neuron_stride)] * x
         if count > 2:
-            c += weights[uintp(at + 2 * down)] * x
+            c += weights[uintp(at + 2 * neuron_stride)] * x
         if count > 3:
-            d += weights[uintp(at + 3 * down)] * x
-        at += across
-    _put(neurons, row, a, squash)
+            d += weights[uintp(at + 3 * neuron_stride)] * x
+        at += input_stride
+    _store_neuron(neurons, row, a, activate)
     if count > 1:
-        _put(neurons, row + 1, b, squash)
+        _store_neuron(neurons, row + 1, b, activate)
     if count > 2:
-        _put(neurons, row + 2, c, squash)
+        _store_neuron(neurons, row + 2, c, activate)
     if count > 3:
-        _put(neurons, row + 3, d, squash)
+        _store_neuron(neurons, row + 3, d, activate)
 
 
 @inline
@@ -64,46 +81,59 @@ def multiply(
     weights: np.ndarray,
     matrix: Matrix,
     neurons: np.ndarray,
-    inputs: tuple[int, int],
-    outputs: tuple[int, int],
-    squash: bool,
+    inputs: Rows,
+    outputs: Rows,
+    activate: bool,
 ) -> None:
-    """Fill one span of rows with the matrix times another."""
-    first, down, across, biased = matrix
+    """Set the rows `outputs` to the matrix times the rows `inputs`; if `activate`, to its tanh."""
+    first, neuron_stride, input_stride, biased = matrix
     row, end = outputs
     while row < end:
-        part = first + (row - outputs[0]) * down, down, across, biased
+        block_first = first + (row - outputs[0]) * neuron_stride
+        block = (block_first, neuron_stride, input_stride, biased)
         if end - row >= 4:
-            _block(4, weights, part, neurons, inputs, row, squash)
+            _block(4, weights, block, neurons, inputs, row, activate)
         elif end - row == 3:
-            _block(3, weights, part, neurons, inputs, row, squash)
+            _block(3, weights, block, neurons, inputs, row, activate)
         elif end - row == 2:
-            _block(2, weights, part, neurons, inputs, row, squash)
+            _block(2, weights, block, neurons, inputs, row, activate)
         else:
-            _block(1, weights, part, neurons, inputs, row, squash)
+            _block(1, weights, block, neurons, inputs, row, activate)
         row += 4
-    if squash and not ROOMY:  # tanh needs registers of its own
+    if activate and not _TANH_IN_BLOCK:
         for row in range(*outputs):
             store(neurons, row, 0, tanh(load(neurons, row, 0)))
 
 
 @inline
-def forward(weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, squash_last: bool) -> int:
-    """Fill the rows after the inputs, and return the first row of the last layer."""
-    first = source = 0
+def forward(
+    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, activate_last: bool
+) -> int:
+    """Fill every layer's rows from the inputs' rows, and return the last layer's first row.
+
+    Without `activate_last`, the last layer is left as pre-activations.
+    """
+    first_bias = 0
+    input_row = 0
     for layer in range(1, len(widths)):
-        inputs, row = widths[layer - 1], source + widths[layer - 1]
-        matrix, squash = (first + 1, inputs + 1, 1, True), squash_last or layer < len(widths) - 1
-        multiply(weights, matrix, neurons, (source, row), (row, row + widths[layer]), squash)
-        first, source = first + widths[layer] * (inputs + 1), row
-    return source
+        fan_in = widths[layer - 1]
+        row = input_row + fan_in
+        matrix = (first_bias + 1, fan_in + 1, 1, True)
+        activate = activate_last or layer < len(widths) - 1
+        multiply(weights, matrix, neurons, (input_row, row), (row, row + widths[layer]), activate)
+        first_bias += widths[layer] * (fan_in + 1)
+        input_row = row
+    return input_row
 
 
 @inline
-def feed(
+def forward_pack(
     weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, inputs: np.ndarray, i: int
 ) -> int:
-    """`forward` on the pack that starts at column `i` of `inputs`."""
+    """Run the network on the pack at column `i` of `inputs` (input, cell).
+
+    Return the first row of the last layer, which is left as pre-activations.
+    """
     for k in range(len(inputs)):
         store(neurons, k, 0, load(inputs, k, i))
     return forward(weights, widths, neurons, False)
@@ -117,9 +147,12 @@ def feed_forward(
     inputs: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    """Run each row of `weights` on all columns of `inputs`, and stop before the last tanh."""
+    """Run each network of `weights` (network, weight) on `inputs` (input, cell).
+
+    `outputs` (network, output, cell) gets the last layer's pre-activations.
+    """
     for network in range(len(weights)):
         for i in range(0, inputs.shape[1], lanes(inputs)):
-            last = feed(weights[network], widths, neurons, inputs, i)
+            output_row = forward_pack(weights[network], widths, neurons, inputs, i)
             for k in range(widths[-1]):
-                store(outputs[network], k, i, load(neurons, last + k, 0))
+                store(outputs[network], k, i, load(neurons, output_row + k, 0))

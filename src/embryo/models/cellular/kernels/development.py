@@ -1,4 +1,8 @@
-"""Whole developments: step after step until the monitor is content."""
+"""The kernel that develops embryos: step after step, until each has settled.
+
+An embryo's *energy* is the sum of squares of all its values. It has *settled* when the energies of
+the last few steps are *calm* (they hardly vary), and the last step has hardly changed any value.
+"""
 
 from typing import NamedTuple
 
@@ -13,24 +17,26 @@ from embryo.models.cellular.kernels.grid import Grid, diffuse, gather, read_out,
 
 
 class StoppingRule(NamedTuple):
-    """A monitor, as the kernel reads it."""
+    """When development stops: a monitor, in the form that the kernel can read."""
 
     max_steps: int
-    window: int  # steps of energy to look at
-    tolerance: float  # their standard deviation when calm
-    stillness: float  # the largest change of a value in one step at a fixed point
+    window: int  # how many of the latest steps' energies must be calm
+    tolerance: float  # the largest standard deviation of calm energies
+    stillness: float  # the most that a value may change in the last step
 
     @classmethod
     def exactly(cls, steps: int) -> "StoppingRule":
-        return cls(steps, max(steps, 1), np.inf, np.inf)
+        """The rule under which every embryo settles after this many steps."""
+        return cls(max_steps=steps, window=max(steps, 1), tolerance=np.inf, stillness=np.inf)
 
 
 @register_jitable
 def is_calm(energies: np.ndarray, tolerance: float) -> bool:
     """Whether the standard deviation of the energies is within the tolerance."""
-    offsets = squares = 0.0
+    offsets = 0.0
+    squares = 0.0
     for energy in energies:
-        offset = energy - energies[0]
+        offset = energy - energies[0]  # small, so that rounding does not swamp the variance
         offsets += offset
         squares += offset * offset
     variance = squares / len(energies) - (offsets / len(energies)) ** 2
@@ -39,28 +45,33 @@ def is_calm(energies: np.ndarray, tolerance: float) -> bool:
 
 @inline
 def step(
-    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, grid: Grid, watch: bool
+    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, grid: Grid, measure_change: bool
 ) -> tuple[float, float]:
-    """Diffuse and react. Return the energy and, if `watch`, the largest change squared."""
-    values, states = grid.values, len(grid.values) - len(grid.diffused)
-    energy = change = filled(values, 0)
+    """Diffuse the chemicals, and then run the controller in every cell.
+
+    Return the new energy, and the largest squared change of a value (0 without `measure_change`).
+    """
+    values = grid.values
+    states = len(values) - len(grid.diffused)
+    energy = filled(values, 0)
+    squared_change = filled(values, 0)
     diffuse(grid)
     for i in range(grid.start, grid.stop, lanes(values)):
         gather(grid, i, neurons, 0)
-        outputs = forward(weights, widths, neurons, False)
+        output_row = forward(weights, widths, neurons, False)
         for k in range(len(values)):
-            drive = load(neurons, outputs + k, 0)
+            preactivation = load(neurons, output_row + k, 0)
             if k >= states:
-                drive += load(grid.diffused, k - states, i)
-            value = tanh(drive)
-            if i + lanes(values) > grid.stop:
+                preactivation += load(grid.diffused, k - states, i)
+            value = tanh(preactivation)
+            if i + lanes(values) > grid.stop:  # the last pack has lanes that are not cells
                 value = leading(value, grid.stop - i)
-            if watch:
+            if measure_change:
                 difference = value - load(values, k, i)
-                change = max(change, difference * difference)
+                squared_change = max(squared_change, difference * difference)
             energy += value * value
             store(values, k, i, value)
-    return total(energy), largest(change)
+    return total(energy), largest(squared_change)
 
 
 @kernel
@@ -80,25 +91,28 @@ def develop(
 ) -> None:
     """Go on with each embryo until it settles, or has taken `pause_at` steps in all.
 
-    Its `values`, `steps`, `settled` and last window of `energies` are updated in place.
+    An embryo has its own `weights` (embryo, weight), and `targets` (embryo) picks its border from
+    `rings` (target, place). Its state is updated in place: `values` (embryo, variable, cell),
+    `steps` (embryo), `settled` (embryo), and the circular buffer `energies` (embryo, window).
     """
     for embryo in range(len(weights)):
-        own = values[embryo]
+        own_values = values[embryo]
         window = energies[embryo]
-        write_in(grid, own)
+        write_in(grid, own_values)
         set_ring(grid, rings[targets[embryo]])
         taken = steps[embryo]
         done = settled[embryo]
-        drift = 0.0
+        drift = 0.0  # how much the last step changed the energy
         while taken < pause_at and not done:
-            # Any two energies of a calm window lie this close, so other steps need no watching.
-            watch = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
-            energy, change = step(weights[embryo], widths, neurons, grid, watch)
+            # Any two energies of a calm window lie this close. While a larger drift is in the
+            # window, the embryo cannot settle, and measuring the change would waste time.
+            may_settle = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
+            energy, squared_change = step(weights[embryo], widths, neurons, grid, may_settle)
             drift = energy - window[(taken - 1) % rule.window]
             window[taken % rule.window] = energy
             taken += 1
-            if watch and taken >= rule.window and change <= rule.stillness**2:
+            if may_settle and taken >= rule.window and squared_change <= rule.stillness**2:
                 done = is_calm(window, rule.tolerance)
         steps[embryo] = taken
         settled[embryo] = done
-        read_out(grid, own)
+        read_out(grid, own_values)

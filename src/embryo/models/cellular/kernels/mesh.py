@@ -1,9 +1,14 @@
-"""The variable grid: cells of any size, and the means along their shared edges."""
+"""The variable grid, whose cells are rectangles of any size: its layout, diffusion and sensing.
+
+A cell's *tile* is its x, y, width and height, in pixels. One edge of a cell can touch several
+neighbours, and its side is their mean, weighted by how much of the edge each covers. `grid`
+describes the functions that this module shares with the static grid.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import uintp
+from numba import intp, uintp
 from numpy.typing import DTypeLike
 
 from embryo.compiled.compiler import inline, kernel, part
@@ -14,31 +19,37 @@ NORTH, SOUTH, WEST, EAST = range(4)
 
 
 class Contacts(NamedTuple):
-    """Whom the cells touch. Each array starts with the direction.
+    """Which cells touch which, in each direction.
 
-    A side is that of the cell's `first` neighbour, moved toward each further one by its share.
+    Most edges have one neighbour, so the first is kept apart from any further ones:
+    `side = first + Σ share · (further − first)`.
     """
 
-    first: np.ndarray  # (direction, cell)
-    further: np.ndarray  # (direction, contact): the cell, and its further neighbour
+    first: np.ndarray  # (direction, cell): the column of the first neighbour along that edge
+    further: np.ndarray  # (direction, contact, 2): a cell, and a further neighbour of it
     shares: np.ndarray  # (direction, contact): how much of the edge that neighbour covers
     counts: np.ndarray  # (direction): how many further contacts there are
 
 
 class Mesh(NamedTuple):
-    """Working memory. Each plane has the cells first and, from `ring_at` on, the border ring."""
+    """Working memory for one embryo.
 
-    values: np.ndarray  # states, then chemicals
-    across: np.ndarray  # chemicals, diffused across
-    diffused: np.ndarray  # and then down
-    sides: np.ndarray  # the chemicals of the north, south, west and east sides
-    tiles: np.ndarray  # each cell's x, y, width and height, in the order of its top-left corner
-    owner: np.ndarray  # the column of every pixel's cell, framed by those of the ring
+    Each plane has the cells in columns 0 to `stop`, in the order of their top-left corners, row by
+    row. From `ring_at` on it has a column for each place of the border ring, so that the border
+    can be read like any neighbour.
+    """
+
+    values: np.ndarray  # (variable, column): states, then chemicals
+    across: np.ndarray  # (chemical, column): after diffusion from west to east
+    diffused: np.ndarray  # (chemical, column): after diffusion from north to south as well
+    sides: np.ndarray  # (4 · chemicals, column): north, south, west, east
+    tiles: np.ndarray  # (cell, 4)
+    owner: np.ndarray  # (height + 2, width + 2): each pixel's cell, framed by the ring's columns
     contacts: Contacts
-    ring: np.ndarray
+    ring: np.ndarray  # (place)
     ring_at: int
-    diffuses: bool
-    start: int
+    diffuses: bool  # if not, `diffused` is a copy of the chemicals
+    start: int  # always 0
     stop: int
 
 
@@ -51,103 +62,136 @@ def new_mesh(
     dtype: DTypeLike,
     tiles: np.ndarray,
 ) -> Mesh:
-    """A grid of zeros, in a ring of zeros. It has room for no more cells than these."""
-    ring_at, ring = whole_packs(len(tiles), dtype), np.arange(2 * (width + height))
-    values, across, diffused, sides = (
-        aligned_zeros(rows, ring_at + len(ring), dtype)
-        for rows in (states + chemicals, chemicals, chemicals, 4 * chemicals)
-    )
+    """A grid of zeros on `tiles` (cell, 4), in a ring of zeros. It has no room for more cells."""
+    places = 2 * (width + height)
+    ring_at = whole_packs(len(tiles), dtype)
+    columns = ring_at + places
+    corners = [width, width + height, 2 * width + height]
+    north, east, south, west = np.split(np.arange(ring_at, columns), corners)
     owner = np.zeros((height + 2, width + 2), np.uint32)
-    edges = np.split(ring_at + ring, [width, width + height, 2 * width + height])
-    owner[0, 1:-1], owner[1:-1, -1], owner[-1, -2:0:-1], owner[-2:0:-1, 0] = edges
+    owner[0, 1:-1] = north
+    owner[1:-1, -1] = east
+    owner[-1, 1:-1] = south[::-1]
+    owner[1:-1, 0] = west[::-1]
     contacts = Contacts(
-        np.zeros((4, len(tiles)), np.uint32),
-        np.zeros((4, width * height, 2), np.uint32),
-        np.zeros((4, width * height), dtype),
-        np.zeros(4, int),
+        first=np.zeros((4, len(tiles)), np.uint32),
+        further=np.zeros((4, width * height, 2), np.uint32),
+        shares=np.zeros((4, width * height), dtype),
+        counts=np.zeros(4, int),
     )
-    tiles = tiles.astype(np.int16)
     mesh = Mesh(
-        values,
-        across,
-        diffused,
-        sides,
-        tiles,
-        owner,
-        contacts,
-        np.zeros(len(ring), dtype),
-        ring_at,
-        diffuses,
-        0,
-        len(tiles),
+        values=aligned_zeros(states + chemicals, columns, dtype),
+        across=aligned_zeros(chemicals, columns, dtype),
+        diffused=aligned_zeros(chemicals, columns, dtype),
+        sides=aligned_zeros(4 * chemicals, columns, dtype),
+        tiles=tiles.astype(np.int16),
+        owner=owner,
+        contacts=contacts,
+        ring=np.zeros(places, dtype),
+        ring_at=ring_at,
+        diffuses=diffuses,
+        start=0,
+        stop=len(tiles),
     )
-    _connect(values, mesh)
+    _connect(mesh.values, mesh)
     return mesh
 
 
 @inline
-def _touch(mesh: Mesh, direction: int, cell: int, x: int, y: int, length: int) -> None:
-    """Walk along the pixels beyond one edge, from (x, y) in `owner`."""
-    contacts, dx, dy = mesh.contacts, int(direction < WEST), int(direction >= WEST)
-    contacts.first[direction, uintp(cell)] = last = first = mesh.owner[uintp(y), uintp(x)]
-    for along in range(1, length if first < mesh.ring_at else 0):
-        other, n = (
-            mesh.owner[uintp(y + along * dy), uintp(x + along * dx)],
-            contacts.counts[direction],
-        )
-        if other != last:
-            contacts.further[direction, n, 0], contacts.further[direction, n, 1] = cell, other
-            contacts.shares[direction, n], contacts.counts[direction] = 1 / length, n + 1
-        elif other != first:
-            contacts.shares[direction, n - 1] += 1 / length
-        last = other
+def tile_of(tiles: np.ndarray, cell: int) -> tuple[int, int, int, int]:
+    """A cell's x, y, width and height."""
+    return intp(tiles[cell, 0]), intp(tiles[cell, 1]), intp(tiles[cell, 2]), intp(tiles[cell, 3])
+
+
+@inline
+def _list_contacts(mesh: Mesh, direction: int, cell: int, x: int, y: int, length: int) -> None:
+    """Find the neighbours on one edge, by walking the pixels beyond it from `owner[y, x]` on."""
+    contacts = mesh.contacts
+    dx = int(direction < WEST)
+    dy = int(direction >= WEST)
+    first = mesh.owner[uintp(y), uintp(x)]
+    contacts.first[direction, uintp(cell)] = first
+    if first >= mesh.ring_at:  # see `_average_ring`
+        return
+    previous = first
+    for along in range(1, length):
+        neighbour = mesh.owner[uintp(y + along * dy), uintp(x + along * dx)]
+        count = contacts.counts[direction]
+        if neighbour != previous:
+            contacts.further[direction, count, 0] = cell
+            contacts.further[direction, count, 1] = neighbour
+            contacts.shares[direction, count] = 1 / length
+            contacts.counts[direction] = count + 1
+        elif neighbour != first:
+            contacts.shares[direction, count - 1] += 1 / length
+        previous = neighbour
+
+
+@inline
+def _border_cell(mesh: Mesh, direction: int, remaining: int) -> int:
+    """The cell at the place that has `remaining` places to go, clockwise, on this border."""
+    height = mesh.owner.shape[0] - 2
+    width = mesh.owner.shape[1] - 2
+    if direction == NORTH:
+        return mesh.owner[1, width + 1 - remaining]
+    if direction == EAST:
+        return mesh.owner[height + 1 - remaining, width]
+    if direction == SOUTH:
+        return mesh.owner[height, remaining]
+    return mesh.owner[remaining, 1]
 
 
 @part
 def _average_ring(mesh: Mesh) -> None:
-    """An edge on the border has one contact, whose column holds the ring's mean along it."""
-    height, width = mesh.owner.shape[0] - 2, mesh.owner.shape[1] - 2
-    states, place = len(mesh.values) - len(mesh.diffused), 0
+    """Give each edge on the border the ring's mean along it, in the column of its one contact."""
+    height = mesh.owner.shape[0] - 2
+    width = mesh.owner.shape[1] - 2
+    states = len(mesh.values) - len(mesh.diffused)
+    place = 0
     for direction in NORTH, EAST, SOUTH, WEST:
-        end = place + (width if direction < WEST else height)
+        horizontal = direction < WEST
+        end = place + (width if horizontal else height)
         while place < end:
-            left = end - place
-            x = (width + 1 - left, left, 1, width)[direction]
-            y = (1, height, left, height + 1 - left)[direction]
-            cell = mesh.owner[y, x]
-            length, total = mesh.tiles[cell, 2 + (direction >= WEST)], 0.0
+            cell = _border_cell(mesh, direction, end - place)
+            length = mesh.tiles[cell, 2] if horizontal else mesh.tiles[cell, 3]
+            total = 0.0
             for along in range(length):
                 total += mesh.ring[place + along]
-            at, place = mesh.contacts.first[direction, cell], place + length
+            mean = total / length
+            column = mesh.contacts.first[direction, cell]
             for k in range(len(mesh.diffused)):
-                mesh.values[states + k, at] = total / length
-                mesh.across[k, at] = mesh.diffused[k, at] = total / length
+                mesh.values[states + k, column] = mean
+                mesh.across[k, column] = mean
+                mesh.diffused[k, column] = mean
+            place += length
 
 
 @part
 def connect(mesh: Mesh) -> None:
-    """Fill `owner` and `contacts` from the tiles."""
-    tiles = mesh.tiles
+    """Fill `owner`, `contacts` and the ring's columns from the tiles."""
     for i in range(mesh.stop):
-        x, y, width, height = tiles[i, 0], tiles[i, 1], tiles[i, 2], tiles[i, 3]
+        x, y, width, height = tile_of(mesh.tiles, i)
         mesh.owner[uintp(y + 1), uintp(x + 1)] = i
-        if width * height > 1:
+        if width * height > 1:  # single pixels are common, and skip the cost of the loops
             for column in range(x + 1, x + 1 + width):
                 for row in range(y + 1, y + 1 + height):
                     mesh.owner[uintp(row), uintp(column)] = i
     for direction in range(4):
         mesh.contacts.counts[direction] = 0
     for i in range(mesh.stop):
-        x, y, width, height = tiles[i, 0] + 1, tiles[i, 1] + 1, tiles[i, 2], tiles[i, 3]
-        _touch(mesh, NORTH, i, x, y - 1, width)
-        _touch(mesh, SOUTH, i, x, y + height, width)
-        _touch(mesh, WEST, i, x - 1, y, height)
-        _touch(mesh, EAST, i, x + width, y, height)
+        x, y, width, height = tile_of(mesh.tiles, i)
+        left = x + 1  # in `owner`, which has a frame
+        top = y + 1
+        _list_contacts(mesh, NORTH, i, left, top - 1, width)
+        _list_contacts(mesh, SOUTH, i, left, top + height, width)
+        _list_contacts(mesh, WEST, i, left - 1, top, height)
+        _list_contacts(mesh, EAST, i, left + width, top, height)
     _average_ring(mesh)
 
 
 @kernel
 def _connect(values: np.ndarray, grid: Mesh) -> None:
+    """`connect`, for Python to call. `values` only tells `kernel` the precision."""
     connect(grid)
 
 
@@ -159,53 +203,69 @@ def set_ring(mesh: Mesh, ring: np.ndarray) -> None:
 
 
 @part
-def _sense(mesh: Mesh, direction: int, chemicals: np.ndarray) -> None:
-    """Fill one direction's `sides`, two chemicals at a time so that they share the lookups."""
-    contacts, count = mesh.contacts, len(chemicals)
-    first, further = contacts.first[direction], contacts.further[direction]
+def _fill_sides(mesh: Mesh, direction: int, chemicals: np.ndarray) -> None:
+    """Fill one direction's rows of `sides` from `chemicals` (chemical, column).
+
+    Two chemicals, `a` and `b`, share each look-up of a neighbour. The last of an odd number is both
+    `a` and `b`, so both results must be computed before either is stored.
+    """
+    contacts = mesh.contacts
+    first = contacts.first[direction]
+    further = contacts.further[direction]
+    count = len(chemicals)
     for k in range(0, count, 2):
-        pair = k, min(k + 1, count - 1)
-        a, b = chemicals[pair[0]], chemicals[pair[1]]
-        side_a, side_b = mesh.sides[direction * count + k], mesh.sides[direction * count + pair[1]]
+        second = min(k + 1, count - 1)
+        a = chemicals[k]
+        b = chemicals[second]
+        side_a = mesh.sides[direction * count + k]
+        side_b = mesh.sides[direction * count + second]
         for i in range(mesh.stop):
-            side_a[i], side_b[i] = a[first[i]], b[first[i]]
-        for n in range(contacts.counts[direction]):
-            cell, other, share = further[n, 0], further[n, 1], contacts.shares[direction, n]
-            side_a[cell], side_b[cell] = (
-                side_a[cell] + share * (a[other] - a[first[cell]]),
-                side_b[cell] + share * (b[other] - b[first[cell]]),
-            )
+            new_a = a[first[i]]
+            new_b = b[first[i]]
+            side_a[i] = new_a
+            side_b[i] = new_b
+        for contact in range(contacts.counts[direction]):
+            cell = further[contact, 0]
+            neighbour = further[contact, 1]
+            share = contacts.shares[direction, contact]
+            new_a = side_a[cell] + share * (a[neighbour] - a[first[cell]])
+            new_b = side_b[cell] + share * (b[neighbour] - b[first[cell]])
+            side_a[cell] = new_a
+            side_b[cell] = new_b
 
 
 @inline
-def _blur(mesh: Mesh, direction: int, source: np.ndarray, target: np.ndarray) -> None:
-    """Diffuse along `direction` and the opposite one that follows it."""
-    _sense(mesh, direction, source)
-    _sense(mesh, direction + 1, source)
+def _diffuse_axis(mesh: Mesh, direction: int, source: np.ndarray, target: np.ndarray) -> None:
+    """Diffuse along one axis: `direction` is NORTH or WEST, and the next one is its opposite."""
+    _fill_sides(mesh, direction, source)
+    _fill_sides(mesh, direction + 1, source)
     for k in range(len(source)):
         row = direction * len(source) + k
         for i in range(0, mesh.stop, lanes(source)):
-            sides = load(mesh.sides, row, i), load(mesh.sides, row + len(source), i)
-            store(target, k, i, blend(load(source, k, i), sides))
+            side = load(mesh.sides, row, i)
+            opposite = load(mesh.sides, row + len(source), i)
+            store(target, k, i, blend(load(source, k, i), (side, opposite)))
 
 
 @inline
 def diffuse(mesh: Mesh) -> None:
-    """Also fills `sides`."""
-    chemicals = mesh.values[len(mesh.values) - len(mesh.diffused) :]
+    """Fill `across` and `diffused` from the chemicals, and then `sides` for `gather`."""
+    states = len(mesh.values) - len(mesh.diffused)
+    chemicals = mesh.values[states:]
     if mesh.diffuses:
-        _blur(mesh, WEST, chemicals, mesh.across)
-        _blur(mesh, NORTH, mesh.across, mesh.diffused)
+        _diffuse_axis(mesh, WEST, chemicals, mesh.across)
+        _diffuse_axis(mesh, NORTH, mesh.across, mesh.diffused)
     else:
         for k in range(len(chemicals)):
             for i in range(0, mesh.stop, lanes(chemicals)):
                 store(mesh.diffused, k, i, load(chemicals, k, i))
     for direction in range(4):
-        _sense(mesh, direction, mesh.diffused)
+        _fill_sides(mesh, direction, mesh.diffused)
 
 
 @inline
 def gather(mesh: Mesh, i: int, inputs: np.ndarray, column: int) -> None:
+    """Write the states and the north, south, west and east sides of the pack of cells at `i`."""
     states = len(mesh.values) - len(mesh.diffused)
     for k in range(states):
         store(inputs, k, column, load(mesh.values, k, i))
@@ -214,39 +274,49 @@ def gather(mesh: Mesh, i: int, inputs: np.ndarray, column: int) -> None:
 
 
 @part
-def _side_back(
-    mesh: Mesh, direction: int, side: np.ndarray, plane: np.ndarray, gain: float
+def _side_backward(
+    mesh: Mesh, direction: int, grad_side: np.ndarray, grad_chemical: np.ndarray, factor: float
 ) -> None:
-    """The transpose of `_sense` for one chemical, added to `plane`."""
+    """The transpose of `_fill_sides` for one plane, times `factor`, added to `grad_chemical`."""
     contacts = mesh.contacts
-    first, further = contacts.first[direction], contacts.further[direction]
+    first = contacts.first[direction]
+    further = contacts.further[direction]
     for i in range(mesh.stop):
-        plane[first[i]] += gain * side[i]
-    for n in range(contacts.counts[direction]):
-        moved = gain * contacts.shares[direction, n] * side[further[n, 0]]
-        plane[further[n, 1]] += moved
-        plane[first[further[n, 0]]] -= moved
+        grad_chemical[first[i]] += factor * grad_side[i]
+    for contact in range(contacts.counts[direction]):
+        cell = further[contact, 0]
+        neighbour = further[contact, 1]
+        moved = factor * contacts.shares[direction, contact] * grad_side[cell]
+        grad_chemical[neighbour] += moved
+        grad_chemical[first[cell]] -= moved
 
 
 @part
-def _blur_back(mesh: Mesh, direction: int, source: np.ndarray, target: np.ndarray) -> None:
-    for i in range(len(target)):
-        target[i] = source[i] / 2 if i < mesh.stop else 0
-    _side_back(mesh, direction, source, target, 0.25)
-    _side_back(mesh, direction + 1, source, target, 0.25)
+def _diffuse_axis_backward(
+    mesh: Mesh, direction: int, grad_after: np.ndarray, grad_before: np.ndarray
+) -> None:
+    """The transpose of `_diffuse_axis` for one plane."""
+    for i in range(len(grad_before)):
+        grad_before[i] = grad_after[i] / 2 if i < mesh.stop else 0
+    _side_backward(mesh, direction, grad_after, grad_before, 0.25)
+    _side_backward(mesh, direction + 1, grad_after, grad_before, 0.25)
 
 
 @part
-def spread_back(mirror: Mesh, sides: np.ndarray, pull: np.ndarray) -> None:
-    chemicals = len(mirror.diffused)
+def diffuse_backward(grad_grid: Mesh, grad_sides: np.ndarray, grad_state: np.ndarray) -> None:
+    """The transpose of diffusing and gathering; see `grid.diffuse_backward`."""
+    chemicals = len(grad_grid.diffused)
+    states = len(grad_state) - chemicals
     for k in range(chemicals):
-        own, plane, spare = pull[len(pull) - chemicals + k], mirror.diffused[k], mirror.across[k]
-        for i in range(len(plane)):
-            plane[i] = own[i] if i < mirror.stop else 0
+        grad_chemical = grad_state[states + k]
+        grad = grad_grid.diffused[k]
+        grad_across = grad_grid.across[k]
+        for i in range(len(grad)):
+            grad[i] = grad_chemical[i] if i < grad_grid.stop else 0
         for direction in range(4):
-            _side_back(mirror, direction, sides[direction * chemicals + k], plane, 1.0)
-        if mirror.diffuses:
-            _blur_back(mirror, NORTH, plane, spare)
-            _blur_back(mirror, WEST, spare, plane)
-        for i in range(mirror.stop):
-            own[i] = plane[i]
+            _side_backward(grad_grid, direction, grad_sides[direction * chemicals + k], grad, 1.0)
+        if grad_grid.diffuses:
+            _diffuse_axis_backward(grad_grid, NORTH, grad, grad_across)
+            _diffuse_axis_backward(grad_grid, WEST, grad_across, grad)
+        for i in range(grad_grid.stop):
+            grad_chemical[i] = grad[i]

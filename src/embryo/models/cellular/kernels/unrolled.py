@@ -1,23 +1,28 @@
-"""Back-propagation through development.
+"""Back-propagation through time, for a development of a fixed number of steps.
 
-A *tape* holds an embryo's values (step, variable, cell). Zeros fill up each row's last pack.
+A *tape* (step, variable, cell) holds an embryo's values before the first step and after each, with
+the cells padded to whole packs with zeros. `record` fills it, and `rewind` goes back along it.
+Hidden neurons are not stored, but computed again on the way back.
 """
 
 import numpy as np
 
 from embryo.compiled.compiler import inline, kernel
 from embryo.compiled.dense import forward
-from embryo.compiled.dense_gradient import backward, collect
+from embryo.compiled.dense_gradient import backward, collect_gradient
 from embryo.compiled.packs import lanes, load, store
 from embryo.models.cellular.kernels.development import step
-from embryo.models.cellular.kernels.grid import Grid, diffuse, gather, set_ring, spread_back
+from embryo.models.cellular.kernels.grid import Grid, diffuse, diffuse_backward, gather, set_ring
 
 
 @inline
-def _copy(source: np.ndarray, start: int, target: np.ndarray, to: int, cells: int) -> None:
+def _copy(
+    source: np.ndarray, source_start: int, target: np.ndarray, target_start: int, columns: int
+) -> None:
+    """Copy so many columns of every row, a pack at a time."""
     for k in range(len(source)):
-        for i in range(0, cells, lanes(source)):
-            store(target, k, to + i, load(source, k, start + i))
+        for i in range(0, columns, lanes(source)):
+            store(target, k, target_start + i, load(source, k, source_start + i))
 
 
 @kernel
@@ -29,7 +34,7 @@ def record(
     neurons: np.ndarray,
     grid: Grid,
 ) -> None:
-    """Fill the tape from its first entry on."""
+    """Develop from the values in `tape[0]`, and fill the rest of the tape."""
     set_ring(grid, ring)
     _copy(tape[0], 0, grid.values, grid.start, tape.shape[2])
     for t in range(1, len(tape)):
@@ -42,37 +47,41 @@ def rewind(
     weights: np.ndarray,
     tape: np.ndarray,
     ring: np.ndarray,
-    pull: np.ndarray,
+    grad_state: np.ndarray,
     gradient: np.ndarray,
     widths: np.ndarray,
     neurons: np.ndarray,
     grid: Grid,
     deltas: np.ndarray,
-    tallies: np.ndarray,
-    mirror: Grid,
-    sides: np.ndarray,
+    gradient_sums: np.ndarray,
+    grad_grid: Grid,
+    grad_sides: np.ndarray,
 ) -> None:
-    """Carry `pull`, the loss's derivative by the tape's last values, back to its first.
+    """Back-propagate along the tape, and add the derivatives by the weights to `gradient`.
 
-    The derivatives by the weights are added to `gradient`. `mirror` is a grid with a ring of
-    zeros, and `sides` has planes like it for the derivatives by the four sides.
+    `grad_state` (variable, cell) comes with the loss's derivatives by the tape's last values, and
+    leaves with those by its first. The arguments from `neurons` on are working memory; see
+    `embryo.compiled.dense_gradient` and `grid.diffuse_backward`.
     """
-    chemicals = len(grid.diffused)
-    states, last = len(grid.values) - chemicals, len(neurons) - len(grid.values)
+    states = len(grid.values) - len(grid.diffused)
+    output_row = len(neurons) - len(grid.values)
     set_ring(grid, ring)
     for t in range(len(tape) - 1, 0, -1):
         _copy(tape[t - 1], 0, grid.values, grid.start, tape.shape[2])
         diffuse(grid)
         for i in range(grid.start, grid.stop, lanes(tape)):
+            cell = i - grid.start
             gather(grid, i, neurons, 0)
-            forward(weights, widths[:-1], neurons, True)
-            for k in range(len(pull)):
-                value = load(tape[t], k, i - grid.start)
-                store(deltas, last + k, 0, load(pull, k, i - grid.start) * (1 - value * value))
-            backward(weights, widths, neurons, deltas, tallies, True)
-            for k in range(len(pull)):
-                store(pull, k, i - grid.start, load(deltas, k if k < states else last + k, 0))
-            for k in range(len(sides)):
-                store(sides, k, i, load(deltas, states + k, 0))
-        spread_back(mirror, sides, pull)
-    collect(tallies, gradient)
+            forward(weights, widths[:-1], neurons, True)  # the last layer is on the tape
+            for k in range(len(grad_state)):
+                value = load(tape[t], k, cell)
+                store(deltas, output_row + k, 0, load(grad_state, k, cell) * (1 - value * value))
+            backward(weights, widths, neurons, deltas, gradient_sums, True)
+            for k in range(len(grad_state)):
+                # A state is an input. A diffused chemical is added to its output's pre-activation.
+                row = k if k < states else output_row + k
+                store(grad_state, k, cell, load(deltas, row, 0))
+            for k in range(len(grad_sides)):
+                store(grad_sides, k, i, load(deltas, states + k, 0))
+        diffuse_backward(grad_grid, grad_sides, grad_state)
+    collect_gradient(gradient_sums, gradient)
