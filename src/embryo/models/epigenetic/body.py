@@ -1,49 +1,46 @@
-"""A body that develops by Epigenetic Tracking.
-
-A gene is a row of numbers: its timer, the mobile code that it answers to, and then an event whose
-centre is counted from the stem cell with that code.
-"""
-
-import math
-from typing import Any
+"""A body that develops by Epigenetic Tracking. genes.py describes the genes that it reads."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embryo.errors import InputError
-from embryo.models.epigenetic.kernels.events import (
-    KIND,
-    LONG,
-    NONE,
-    SHORT,
-    SWAP,
-    VALUE,
-    X,
-    Y,
-    new_draft,
-)
-from embryo.models.epigenetic.kernels.growth import Stems, grow, plant
+from embryo.models.epigenetic.genes import CODE, DECIMALS, EVENT, TIMER, checked_genes
+from embryo.models.epigenetic.kernels.events import CENTRE, NONE, VALUE, X, Y, new_draft
+from embryo.models.epigenetic.kernels.growth import Stems, apply_stage, place_stems
 from embryo.models.epigenetic.layout import check_size, count_parameters, first_stems, first_tissue
 from embryo.models.epigenetic.network import Network
 from embryo.models.epigenetic.settings import BodyConfig
 from embryo.organism import Organism
 from embryo.pixels import as_png
 
-TIMER, CODE, EVENT = range(3)
-CENTRE = slice(X, Y + 1)
-
 
 class Body(Organism):
-    """Grows from its genes alone, a stage a step.
+    """The organism of the models `epigenetic` and `poet`: a grid of sites that genes change.
 
-        body = load("runs/painting")
-        body.develop()
-        body.picture()
+    Each step is one stage of development. The genes whose timer equals `steps` fire, each in the
+    stem cell whose code it names, and cause an event on an ellipse around it: proliferation,
+    apoptosis or a swap. Then new stem cells arise wherever none is near.
+
+    Args:
+        config: The settings that the genes were made for.
+        genome: The genes, flat or as (gene, column).
 
     Attributes:
-        genes: (gene, column), in the order of their timers.
-        steps: the clock: the stages that have passed.
-        events: those of the last stage.
+        config: The settings that the genes were made for.
+        columns: How many numbers a gene has.
+        steps: How many stages have passed.
+        tissue: The sites, row after row: their `values` (site, channel), which are `alive`
+            (site,), and the `parameters` (site,) that they add to.
+        stems: The stem cells. Its `codes` (height, width) is -1 where there is none.
+        events: Those of the last stage: (event, column).
+
+    Example:
+        ```python
+        embryo.optimize("flag.png", model="epigenetic", genes=5, output="runs/painting")
+        body = embryo.load("runs/painting")
+        while not body.finished:
+            body.step()
+            print(body.steps, body.tissue.alive.sum(), body.picture().mean())
+        ```
     """
 
     def __init__(self, config: BodyConfig, genome: ArrayLike = ()) -> None:
@@ -51,115 +48,162 @@ class Body(Organism):
         self.config = config
         self.model_name = config.model
         self.reset()
-        self.width, self.height = self.tissue.width, self.tissue.height
-        self.columns = EVENT + VALUE + self.tissue.values.shape[1]
+        self.width = self.tissue.width
+        self.height = self.tissue.height
+        self.columns = EVENT + self.events.shape[1]
         self.genes = np.asarray(genome)
 
     @property
     def genes(self) -> np.ndarray:
+        """The genome: (gene, column), in the order of the timers. Setting it resets nothing."""
         return self._genes
 
     @genes.setter
     def genes(self, genome: np.ndarray) -> None:
-        self._genes = _checked(np.array(genome, float).ravel(), self.columns)
+        self._genes = checked_genes(np.array(genome, float).ravel(), self.columns)
         self._timers = self._genes[:, TIMER].copy()
-
-    def reset(self) -> None:
-        """Go back to the start."""
-        self.tissue = tissue = first_tissue(self.config)
-        size, sites = (tissue.height, tissue.width), first_stems(tissue, self.config.reach)
-        self.stems = Stems(
-            np.full(size, NONE, np.int32), np.zeros(size, np.int16), self.config.reach
-        )
-        plant(sites, self.stems)
-        self._births: list[int] = sites.tolist()  # by code: the site
-        self._draft, self.steps = new_draft(tissue.alive.size), 0
-        self.events = np.empty((0, VALUE + tissue.values.shape[1]))
 
     @property
     def stages(self) -> int:
+        """How many stages the whole development takes."""
         return int(self._timers[-1]) + 1 if len(self._timers) else 0
 
     @property
     def finished(self) -> bool:
+        """Whether every gene's stage has passed."""
         return self.steps >= self.stages
 
+    def reset(self) -> None:
+        """Go back to the start."""
+        self.tissue = first_tissue(self.config)
+        shape = self.tissue.height, self.tissue.width
+        self.stems = Stems(
+            codes=np.full(shape, NONE, np.int32),
+            coverage=np.zeros(shape, np.int16),
+            reach=self.config.reach,
+        )
+        sites = first_stems(self.tissue, self.config.reach)
+        place_stems(sites, self.stems)
+        self._site_by_code: list[int] = sites.tolist()  # also of stem cells that are gone
+        self._draft = new_draft(self.tissue.alive.size)
+        self.steps = 0
+        channels = self.tissue.values.shape[1]
+        self.events = np.empty((0, VALUE + channels))
+
     def step(self) -> None:
-        """Fire the genes whose timer equals the clock."""
+        """Take a stage: fire the genes whose timer equals `steps`."""
         first, last = self._timers.searchsorted([self.steps, self.steps + 1])
         self.undergo(self.events_of(self.genes[first:last]))
 
     def events_of(self, genes: np.ndarray) -> np.ndarray:
-        """The events of those genes whose stem cell is there now."""
-        births, codes = self._births, genes[:, CODE].astype(int)
-        sites = np.array([births[code] if code < len(births) else 0 for code in codes], int)
+        """Find the events that genes would cause now, whatever their timers.
+
+        Args:
+            genes: (gene, column).
+
+        Returns:
+            (event, column): one for each gene whose stem cell is there. An event is its gene
+            without the timer and the code, and with its centre in the body's coordinates.
+        """
+        codes = genes[:, CODE].astype(int)
+        known = len(self._site_by_code)
+        sites = np.array([self._site_by_code[code] if code < known else 0 for code in codes], int)
         events = genes[:, EVENT:].copy()
         events[:, Y] += sites // self.width
         events[:, X] += sites % self.width
-        return events[self.stems.codes.ravel()[sites] == codes]
+        stem_is_there = self.stems.codes.ravel()[sites] == codes
+        return events[stem_is_there]
 
     def undergo(self, events: np.ndarray) -> None:
-        """Take a stage in which these events happen."""
-        born = grow(events, self.tissue, self.stems, self._draft, len(self._births))
-        self._births += self._draft.sites[:born].tolist()
-        self.events, self.steps = events, self.steps + 1
+        """Take a stage in which the given events happen, in place of the genome's.
+
+        Args:
+            events: (event, column), as from `events_of`.
+        """
+        next_code = len(self._site_by_code)
+        new_stems = apply_stage(events, self.tissue, self.stems, self._draft, next_code)
+        self._site_by_code += self._draft.sites[:new_stems].tolist()
+        self.events = events
+        self.steps += 1
 
     def gene_for(self, event: np.ndarray) -> np.ndarray:
-        """The gene that comes closest to making this event happen now, as (1, column)."""
-        x, y, radius = round(event[X]), round(event[Y]), self.config.reach
-        while True:
-            left, top = max(x - radius, 0), max(y - radius, 0)
-            near = self.stems.codes[top : y + radius + 1, left : x + radius + 1]
-            ys, xs = np.nonzero(near != NONE)
-            if len(xs):
-                break
-            if near.size == self.stems.codes.size:
-                return np.empty((0, self.columns))
-            radius *= 2
-        i = np.hypot(xs + left - x, ys + top - y).argmin()
-        gene, reach = np.array([[self.steps, near[ys[i], xs[i]], *event]]), self.config.reach
-        shift = event[CENTRE] - (xs[i] + left, ys[i] + top)
-        gene[0, EVENT:][CENTRE] = shift.clip(-reach, reach)
-        return gene.round(4)  # for short files
+        """Make the gene that comes closest to causing an event in the next stage.
+
+        It fires in a stem cell near the event's centre. If that is further than `reach` along an
+        axis, the gene's event falls short.
+
+        Args:
+            event: (column,), as from `events_of`.
+
+        Returns:
+            (1, column), or (0, column) if the body has no stem cell.
+        """
+        stem = self._stem_near(round(event[X]), round(event[Y]))
+        if stem is None:
+            return np.empty((0, self.columns))
+        x, y = stem
+        reach = self.config.reach
+        gene = np.array([self.steps, self.stems.codes[y, x], *event])
+        gene[EVENT:][CENTRE] = (event[CENTRE] - (x, y)).clip(-reach, reach)
+        return gene[None].round(DECIMALS)
 
     def picture(self) -> np.ndarray:
-        """The sites' values, as (y, x) or (y, x, 3). An empty site has 0."""
+        """The sites' values now. An empty site has 0.
+
+        Returns:
+            (height, width), or (height, width, 3) for an RGB painting. A painting's values run
+            from 0 to 1, and a POET body's from -1 to 1.
+        """
         values = self.tissue.values.reshape(self.height, self.width, -1).copy()
         return values if values.shape[2] == 3 else values[..., 0]
 
     def parameters(self) -> np.ndarray:
-        """Of a POET body: each is the sum of its sites' values, times `scale`."""
-        count = count_parameters(self.config) * len(self.config.classes or [0])
-        sums = np.bincount(self.tissue.parameters + 1, self.tissue.values[:, 0], count + 1)
+        """The parameters that a POET body stands for now.
+
+        Returns:
+            (parameter,): each is the sum of its sites' values, times the setting `scale`.
+        """
+        bins = self.tissue.parameters + 1  # bin 0 takes the sites that have no parameter
+        sums = np.bincount(bins, self.tissue.values[:, 0], count_parameters(self.config) + 1)
         return self.config.scale * sums[1:]
 
     def network(self) -> Network:
-        """Of a POET body that is a classifier."""
-        return Network.of(self.config, self.parameters())
+        """The classifier that a POET body with `classes` stands for now.
 
-    def arrays(self) -> dict[str, Any]:
-        """What it stands for, by name: a picture, a classifier's weights, or a vector."""
+        Returns:
+            Its weights. `network.scores(pixels)` scores images (image, ...) as (image, class).
+        """
+        return Network.from_parameters(self.config, self.parameters())
+
+    def arrays(self) -> dict[str, np.ndarray | str]:
+        """What the body stands for now, as an export to .npz has it.
+
+        Returns:
+            For a painting, `picture` and `genes`. For a classifier, `w1`, `w2`, `input_mean`,
+            `classes` and `activation`. For a function, `vector`.
+        """
         if self.config.model == "epigenetic":
             return {"picture": self.picture(), "genes": self.genes}
         if self.config.classes:
             return self.network()._asdict()
         return {"vector": self.parameters().reshape(self.config.shape)}
 
+    def _stem_near(self, x: int, y: int) -> tuple[int, int] | None:
+        """The nearest stem cell's (x, y) in a square around a site, widened until it has one."""
+        radius = self.config.reach
+        while True:
+            left = max(x - radius, 0)
+            top = max(y - radius, 0)
+            square = self.stems.codes[top : y + radius + 1, left : x + radius + 1]
+            rows, columns = np.nonzero(square != NONE)
+            if len(rows):
+                nearest = np.hypot(columns + left - x, rows + top - y).argmin()
+                return columns[nearest] + left, rows[nearest] + top
+            if square.size == self.stems.codes.size:
+                return None
+            radius *= 2
+
     def _repr_png_(self) -> bytes:
-        return as_png(
-            self.picture() if self.config.model == "epigenetic" else (1 + self.picture()) / 2
-        )
-
-
-def _checked(genome: np.ndarray, columns: int) -> np.ndarray:
-    if len(genome) % columns:
-        expected = math.ceil(len(genome) / columns) * columns
-        raise InputError(f"expected whole genes, as in {expected} numbers; found {len(genome)}")
-    genes = genome.reshape(-1, columns)
-    events = genes[:, EVENT:]
-    sound = (abs(genes) < 2**31).all(1) & (genes[:, : EVENT + KIND + 1] >= 0).all(1)
-    sound &= (events[:, KIND] <= SWAP) & (events[:, [LONG, SHORT]] > 0).all(1)
-    sound &= (genes[:, TIMER] <= 1 << 20) & (np.diff(genes[:, TIMER], prepend=0) >= 0)
-    if not sound.all():
-        raise InputError(f"gene {sound.argmin() + 1} is out of range, or its timer out of order")
-    return genes
+        if self.config.model == "epigenetic":
+            return as_png(self.picture())
+        return as_png((1 + self.picture()) / 2)

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from embryo.formats.datasets import Images
 from embryo.models.epigenetic.body import Body
-from embryo.models.epigenetic.layout import as_patch
+from embryo.models.epigenetic.layout import patch_indices
 from embryo.viewer.drawing import INK, Panel, fitted, font, render
 
 _SIDE, _EDGE = 480, 40  # pixels
@@ -64,7 +64,7 @@ def worst_mistakes(
 
 def _shaped(numbers: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     rgb = len(shape) == 3 and shape[2] == 3
-    return numbers.reshape(shape) if rgb else np.append(numbers, 0)[as_patch(shape)]
+    return numbers.reshape(shape) if rgb else np.append(numbers, 0)[patch_indices(shape)]
 
 
 def _page() -> tuple[Image.Image, ImageDraw.ImageDraw]:

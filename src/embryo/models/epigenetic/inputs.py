@@ -1,4 +1,4 @@
-"""What POET works on: labelled images, or a function."""
+"""What POET works on: labelled images to classify, or a function to minimise."""
 
 import os
 from collections.abc import Callable
@@ -19,17 +19,19 @@ from embryo.settings.values import Entry
 
 
 @dataclass(frozen=True)
-class Samples(Inputs):
-    """The chosen images of the chosen classes."""
+class LabelledImages(Inputs):
+    """A data set, cut down to what the settings `classes` and `per_class` choose."""
 
     name: str
     dataset: Dataset
     classes: tuple[int, ...]
 
     @classmethod
-    def gather(cls, settings: Settings, sources: Sources) -> "Samples":
+    def gather(cls, settings: Settings, sources: Sources) -> "LabelledImages":
+        """Read the data set, and check that it has images of the chosen classes."""
         entries = sources.entries
-        name, (train, test) = _dataset(entries.get("data", Entry(None)), sources.homes["data"])
+        name, dataset = _named_dataset(entries.get("data", Entry(None)), sources.homes["data"])
+        train, test = dataset
         present = np.unique(train.labels).tolist()
         classes = settings.get("classes") or tuple(present)
         where = entries.get("classes", entries["data"]).where
@@ -40,8 +42,9 @@ class Samples(Inputs):
             raise InputError(cause, where)
         if not np.isin(test.labels, classes).any():
             raise InputError(f"{name} has no test image of these classes", where)
-        chosen = _choose(train, classes, settings.get("per_class")), _choose(test, classes, None)
-        return cls(name, Dataset(*chosen), classes)
+        train = _choose(train, classes, settings.get("per_class"))
+        test = _choose(test, classes, None)
+        return cls(name, Dataset(train, test), classes)
 
     def describe(self) -> list[dict[str, str]]:
         return [described(self.name, *self.dataset.train, *self.dataset.test)]
@@ -49,11 +52,12 @@ class Samples(Inputs):
     def copies(self) -> tuple[dict[str, bytes], dict[str, Any]]:
         return {"data.npz": dataset_bytes(self.dataset)}, {"data": "data.npz"}
 
-    def renamed(self, names: list[str]) -> "Samples":
-        return Samples(names[0], self.dataset, self.classes)
+    def renamed(self, names: list[str]) -> "LabelledImages":
+        return LabelledImages(names[0], self.dataset, self.classes)
 
 
-def _dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
+def _named_dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
+    """The name and content of the setting `data`: "demo", a path from `folder`, or four arrays."""
     if isinstance(entry.value, str) and entry.value.lower() == "demo":
         return "demo", demo_dataset()
     if isinstance(entry.value, str | os.PathLike):
@@ -66,17 +70,20 @@ def _dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
     raise InputError("model: poet needs data: a folder of IDX files, an .npz, or demo", entry.where)
 
 
-def _choose(images: Images, classes: tuple[int, ...], most: int | None) -> Images:
-    chosen = np.sort(np.hstack([np.flatnonzero(images.labels == k)[:most] for k in classes]))
+def _choose(images: Images, classes: tuple[int, ...], per_class: int | None) -> Images:
+    """The first so many images of each class, in their original order."""
+    by_class = [np.flatnonzero(images.labels == label)[:per_class] for label in classes]
+    chosen = np.sort(np.hstack(by_class))
     return Images(images.pixels[chosen], images.labels[chosen])
 
 
 @dataclass(frozen=True)
-class Vector(Inputs):
-    """A function of an array of this shape."""
+class UserFunction(Inputs):
+    """The function that `minimize` was given, and the shape of the array that it takes."""
 
     function: Callable[[np.ndarray], float]
     shape: tuple[int, ...]
 
     def describe(self) -> list[dict[str, str]]:
-        return [described(getattr(self.function, "__name__", "function"), np.array(self.shape))]
+        name = getattr(self.function, "__name__", "function")
+        return [described(name, np.array(self.shape))]

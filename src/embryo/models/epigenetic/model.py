@@ -10,7 +10,7 @@ from embryo.formats.params import Params
 from embryo.interface.inputs import Inputs, Pictures, Sources
 from embryo.interface.model import Model, config_of, target_pictures
 from embryo.interface.task import Task
-from embryo.models.epigenetic.inputs import Samples, Vector
+from embryo.models.epigenetic.inputs import LabelledImages, UserFunction
 from embryo.models.epigenetic.settings import BodyConfig, GeneSearchSettings, Shape
 from embryo.organism import Organism
 from embryo.settings import Settings
@@ -26,7 +26,10 @@ _POET_KEYS = *_CLASSIFIER_KEYS, "backprop", "mapping", "sites", "scale", "model_
 
 
 class _BodyModel(Model):
-    """Its methods import the kernels only when called, so that bad input is refused quickly."""
+    """What both models share.
+
+    Methods import the kernels only when they are called, so that bad input is refused quickly.
+    """
 
     groups = BodyConfig, GeneSearchSettings
     derived_keys: tuple[str, ...] = "shape", "input_mean"
@@ -44,19 +47,21 @@ class _BodyModel(Model):
         from embryo.models.epigenetic.scene import BodyScene
 
         assert isinstance(organism, Body)
-        images = inputs.dataset.test if isinstance(inputs, Samples) else None
+        images = inputs.dataset.test if isinstance(inputs, LabelledImages) else None
         return BodyScene(organism, target_pictures(inputs, organism), images)
 
     def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
-        seed_matters = config.get("mapping") == "random"
-        return {key: value for key, value in config.items() if key != "model_seed" or seed_matters}
+        """Everything, but `model_seed` only if the genes depend on it."""
+        if config.get("mapping") == "random":
+            return config
+        return {key: value for key, value in config.items() if key != "model_seed"}
 
 
 class PaintingModel(_BodyModel):
     """Epigenetic Tracking paints one picture."""
 
     name = "epigenetic"
-    derived_keys = *_BodyModel.derived_keys, *_POET_KEYS
+    derived_keys = *_BodyModel.derived_keys, *_POET_KEYS  # so that users cannot set POET's
 
     def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:
         settings.check_fewer("elites", "population", sources.entries)
@@ -80,16 +85,19 @@ class PoetModel(_BodyModel):
         settings.check_fewer("elites", "population", sources.entries)
         if function := sources.plugins.get("function"):
             shape = convert("shape", Entry(sources.plugins["shape"]), Shape)
-            return settings.with_values(shape=shape, classes=None), Vector(function, shape)
-        samples = Samples.gather(settings, sources)
-        pixels = samples.dataset.train.pixels
+            return settings.with_values(shape=shape, classes=None), UserFunction(function, shape)
+        images = LabelledImages.gather(settings, sources)
+        pixels = images.dataset.train.pixels
         mean = np.rint(pixels.mean(0)) if settings[GeneSearchSettings].centre else np.zeros(1)
         input_mean = tuple(mean.astype(int).ravel().tolist())
-        fitted = {"shape": pixels.shape[1:], "classes": samples.classes, "input_mean": input_mean}
-        return settings.with_values(**fitted), samples
+        settings = settings.with_values(
+            shape=pixels.shape[1:], classes=images.classes, input_mean=input_mean
+        )
+        return settings, images
 
     def training(self, task: Task, workers: Workers) -> "Training":
         from embryo.models.epigenetic.training.training import ClassifierTraining, FunctionTraining
 
-        kind = FunctionTraining if isinstance(task.inputs, Vector) else ClassifierTraining
-        return kind(task, workers)
+        if isinstance(task.inputs, UserFunction):
+            return FunctionTraining(task, workers)
+        return ClassifierTraining(task, workers)

@@ -1,7 +1,10 @@
-"""POET's classifier, in full: one two-layer network per class."""
+"""POET's classifier in plain NumPy: one two-layer network for each class.
+
+Each network gives an image a *score*, and the highest wins. An image's *margin* is its own class's
+score less that of its *rival*, the best other class. So it is classified rightly if that is over 0.
+"""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,60 +12,102 @@ import numpy as np
 from embryo.formats.datasets import Images
 from embryo.models.epigenetic.settings import BodyConfig
 
-HINGE = 1.0  # the margin beyond which an image costs nothing
-GAINS = {"aligned": (0.15, 0.2), "random": (3.0, 0.15)}  # from a parameter to a weight, by layer
-_BATCH = 512  # images
-_CLOSE_CALL = 1e-5  # a margin that float32 might get wrong, so it is worked out again
+HINGE = 1.0  # under the hinge loss, the lead over another class beyond which an image costs nothing
+# By mapping: the factors from a parameter to a weight, for the first and the second layer. An
+# event changes many weights of one neuron if they are aligned, and few if they are scattered.
+WEIGHT_SCALES = {"aligned": (0.15, 0.2), "random": (3.0, 0.15)}
+_BATCH_SIZE = 512  # images that are scored at once, which bounds the memory
+_FLOAT32_DOUBT = 1e-5  # float32 may get the sign of a smaller margin wrong
 
 
 class Network(NamedTuple):
-    """score[k] = mean(tanh(w2[k] @ activation(w1[k] @ (pixels / 255 - input_mean))))"""
+    """A classifier: `score[k] = mean(tanh(w2[k] @ activation(w1[k] @ (pixels/255 - input_mean))))`.
 
-    w1: np.ndarray  # (class, hidden, input)
-    w2: np.ndarray  # (class, output, hidden)
+    Attributes:
+        w1: The first layer's weights: (class, hidden, input).
+        w2: The second layer's weights: (class, output, hidden).
+        input_mean: What is subtracted from each input: (input,), from 0 to 1.
+        classes: The label of each class: (class,).
+        activation: Of the hidden neurons: "relu" or "tanh".
+    """
+
+    w1: np.ndarray
+    w2: np.ndarray
     input_mean: np.ndarray
     classes: np.ndarray
     activation: str
 
     @classmethod
-    def of(cls, config: BodyConfig, parameters: np.ndarray) -> "Network":
+    def from_parameters(cls, config: BodyConfig, parameters: np.ndarray) -> "Network":
+        """The classifier that a body's parameters (parameter,) stand for."""
         assert config.classes
         inputs = math.prod(config.shape)
-        units = parameters.reshape(len(config.classes), config.hidden, -1)
-        first, second = GAINS[config.mapping]
-        w1, w2 = first * units[..., :inputs], second * units[..., inputs:].swapaxes(1, 2)
-        mean = np.resize(config.input_mean, inputs) / 255
-        return cls(w1, w2, mean, np.array(config.classes), config.activation)
+        by_neuron = parameters.reshape(len(config.classes), config.hidden, -1)
+        first_scale, second_scale = WEIGHT_SCALES[config.mapping]
+        return cls(
+            w1=first_scale * by_neuron[..., :inputs],
+            w2=second_scale * by_neuron[..., inputs:].swapaxes(1, 2),
+            input_mean=np.resize(config.input_mean, inputs) / 255,
+            classes=np.array(config.classes),
+            activation=config.activation,
+        )
+
+    def in_float32(self) -> "Network":
+        """A copy with float32 weights, which is quicker."""
+        return self._replace(w1=self.w1.astype(np.float32), w2=self.w2.astype(np.float32))
 
     def layers(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The inputs (input, image), and both layers' activities (class, neuron, image)."""
+        """Run the networks, and keep every layer.
+
+        Args:
+            pixels: (image, ...), from 0 to 255.
+
+        Returns:
+            The inputs (input, image), the hidden activations (class, hidden, image) and the
+            outputs (class, output, image).
+        """
         inputs = np.divide(pixels.reshape(len(pixels), -1).T, 255, dtype=self.w1.dtype)
         inputs -= self.input_mean[:, None].astype(self.w1.dtype)
-        drives = (self.w1.reshape(-1, len(inputs)) @ inputs).reshape(*self.w1.shape[:2], -1)
-        hidden = np.maximum(drives, 0) if self.activation == "relu" else np.tanh(drives)
+        preactivations = self.w1.reshape(-1, len(inputs)) @ inputs
+        preactivations = preactivations.reshape(*self.w1.shape[:2], -1)
+        relu = self.activation == "relu"
+        hidden = np.maximum(preactivations, 0) if relu else np.tanh(preactivations)
         return inputs, hidden, np.tanh(self.w2 @ hidden)
 
     def scores(self, pixels: np.ndarray) -> np.ndarray:
-        """(image, class)"""
-        return np.hstack([self.layers(batch)[2].mean(1) for batch in _batches(pixels)]).T
+        """Score images for every class.
+
+        Args:
+            pixels: (image, ...), from 0 to 255.
+
+        Returns:
+            (image, class), from -1 to 1.
+        """
+        batches = []
+        for first in range(0, len(pixels), _BATCH_SIZE):
+            _, _, outputs = self.layers(pixels[first : first + _BATCH_SIZE])
+            batches.append(outputs.mean(1))
+        return np.hstack(batches).T
 
     def margins(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
-        """By image: how far its class is ahead of the best other, and that other's index."""
-        own = images.labels[:, None] == self.classes
-        scores = self._replace(w1=self.w1.astype("f4"), w2=self.w2.astype("f4")).scores(
-            images.pixels
-        )
-        close = abs(scores[own] - np.where(own, -np.inf, scores).max(1)) < _CLOSE_CALL
+        """Each image's margin, and its rival's index in `classes`. Both are (image,)."""
+        is_own_class = images.labels[:, None] == self.classes
+        scores = self.in_float32().scores(images.pixels)
+        margins, _ = _margins_and_rivals(scores, is_own_class)
+        doubtful = abs(margins) < _FLOAT32_DOUBT
         scores = scores.astype(float)
-        if close.any():
-            scores[close] = self.scores(images.pixels[close])
-        others = np.where(own, -np.inf, scores)
-        return scores[own] - others.max(1), others.argmax(1)
+        if doubtful.any():
+            scores[doubtful] = self.scores(images.pixels[doubtful])
+        return _margins_and_rivals(scores, is_own_class)
 
     def error(self, images: Images) -> float:
-        """The share that it gets wrong. A tie is no answer."""
-        return float((self.margins(images)[0] <= 0).mean())
+        """The share of the images that it gets wrong. A tie counts as wrong."""
+        margins, _ = self.margins(images)
+        return float((margins <= 0).mean())
 
 
-def _batches(pixels: np.ndarray) -> Iterator[np.ndarray]:
-    return (pixels[i : i + _BATCH] for i in range(0, len(pixels), _BATCH))
+def _margins_and_rivals(
+    scores: np.ndarray, is_own_class: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    others = np.where(is_own_class, -np.inf, scores)
+    return scores[is_own_class] - others.max(1), others.argmax(1)

@@ -1,7 +1,17 @@
-"""What events do to a body's sites.
+"""What events would do to a body's sites. Nothing here changes the body.
 
-An event is a row of numbers: the columns named here, then one value per channel. `LONG` and
-`SHORT` are its ellipse's semi-axes, and a swap's other ellipse lies `TO_X` and `TO_Y` further on.
+An event acts on the sites inside an ellipse, as far as they lie in the region of its centre. It is
+a row of numbers, with these columns:
+
+    KIND         PROLIFERATION fills the sites with cells, APOPTOSIS empties them, and SWAP
+                 exchanges their parameters with those of an equal ellipse elsewhere
+    X, Y         the centre
+    LONG, SHORT  the semi-axes along and across ANGLE; either may be the longer
+    ANGLE        in radians
+    TO_X, TO_Y   from the centre to that of a swap's other ellipse
+    VALUE...     what a proliferation fills in, one number for each channel
+
+A site's number is `y * width + x`.
 """
 
 import math
@@ -12,17 +22,23 @@ import numpy as np
 from embryo.compiled.compiler import inline, kernel, part
 
 KIND, X, Y, LONG, SHORT, ANGLE, TO_X, TO_Y, VALUE = range(9)
+CENTRE = slice(X, Y + 1)
+SEMI_AXES = slice(LONG, SHORT + 1)
+SWAP_OFFSET = slice(TO_X, TO_Y + 1)
 PROLIFERATION, APOPTOSIS, SWAP = range(3)
-UNCHANGED = NONE = -1
-_MARGIN = 1e-9  # a site on the very rim is inside, however the machine rounds
+NONE = -1  # in place of a parameter, a stem cell's code or any other index
+
+# Ellipses are enlarged a little, so that a site on the rim is inside however the machine rounds.
+_HEIGHT_TOLERANCE = 1e-9
+_WIDTH_TOLERANCE = 100 * _HEIGHT_TOLERANCE
 
 
 class Tissue(NamedTuple):
-    """A body's sites, row after row. An empty site's values are 0."""
+    """A body's sites, row after row. Regions of equal size tile it."""
 
-    values: np.ndarray  # (site, channel)
-    alive: np.ndarray
-    parameters: np.ndarray  # the one that each site adds to, or NONE
+    values: np.ndarray  # (site, channel); 0 if it is empty
+    alive: np.ndarray  # (site,): whether it holds a cell
+    parameters: np.ndarray  # (site,): the one that it adds to, or NONE
     width: int
     height: int
     region_width: int
@@ -30,12 +46,15 @@ class Tissue(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """The sites that some events would touch, and what would become of them."""
+    """Working memory: a list of the sites that some events touch, and what becomes of each.
 
-    sites: np.ndarray
-    sources: np.ndarray  # the event that last filled or emptied it, or UNCHANGED
-    parameters: np.ndarray
-    places: np.ndarray  # by site: its place in the arrays above, while they are being filled
+    Only its first entries are in use, so it never needs clearing.
+    """
+
+    sites: np.ndarray  # (entry,)
+    last_events: np.ndarray  # (entry,): the last event that fills or empties the site, or NONE
+    parameters: np.ndarray  # (entry,): the site's parameter after all swaps
+    entries: np.ndarray  # (site,): its entry if it has one, and else anything
 
 
 def new_draft(sites: int) -> Draft:
@@ -43,92 +62,125 @@ def new_draft(sites: int) -> Draft:
 
 
 class Ellipse(NamedTuple):
+    """An event's ellipse, in a form that is quick to go through row by row."""
+
     x: float
     y: float
     half_width: float  # of the row through its centre
     half_height: float
-    shear: float
-    rows: tuple[int, int]
-    fence: tuple[int, int, int, int]  # its region: left, top, right, bottom
+    shear: float  # how far the middle of a row moves to the right, from one row to the next
+    rows: tuple[int, int]  # the range that it covers in its region
+    region: tuple[int, int, int, int]  # left, top, right, bottom; the last two lie outside
 
 
 @inline
 def ellipse_of(tissue: Tissue, event: np.ndarray) -> Ellipse:
-    x, y, a, b = event[X], event[Y], event[LONG], event[SHORT]
-    cos, sin = math.cos(event[ANGLE]), math.sin(event[ANGLE])
-    half_height = math.sqrt(a * a * sin * sin + b * b * cos * cos) + _MARGIN
-    width, height = tissue.region_width, tissue.region_height
-    left = min(max(int(x), 0), tissue.width - 1) // width * width
-    top = min(max(int(y), 0), tissue.height - 1) // height * height
-    rows = max(math.ceil(y - half_height), top), min(math.floor(y + half_height) + 1, top + height)
+    x = event[X]
+    y = event[Y]
+    a = event[LONG]
+    b = event[SHORT]
+    cos = math.cos(event[ANGLE])
+    sin = math.sin(event[ANGLE])
+    half_height = math.sqrt(a * a * sin * sin + b * b * cos * cos) + _HEIGHT_TOLERANCE
+    half_width = a * b / half_height
     shear = cos * sin * (a * a - b * b) / half_height**2
-    fence = left, top, left + width, top + height
-    return Ellipse(x, y, a * b / half_height, half_height, shear, rows, fence)
+
+    left = min(max(int(x), 0), tissue.width - 1) // tissue.region_width * tissue.region_width
+    top = min(max(int(y), 0), tissue.height - 1) // tissue.region_height * tissue.region_height
+    right = left + tissue.region_width
+    bottom = top + tissue.region_height
+    rows = max(math.ceil(y - half_height), top), min(math.floor(y + half_height) + 1, bottom)
+    return Ellipse(x, y, half_width, half_height, shear, rows, (left, top, right, bottom))
 
 
 @inline
-def span(ellipse: Ellipse, y: int) -> tuple[int, int]:
-    """The columns that it covers in a row."""
+def columns_in_row(ellipse: Ellipse, y: int) -> tuple[int, int]:
+    """The range of columns that an ellipse covers in row `y`."""
+    left, _, right, _ = ellipse.region
     down = y - ellipse.y
-    half = ellipse.half_width * math.sqrt(max(1 - (down / ellipse.half_height) ** 2, 0))
-    middle, half = ellipse.x + ellipse.shear * down, half + 100 * _MARGIN
-    start = min(max(math.ceil(middle - half), ellipse.fence[0]), ellipse.fence[2])
-    return start, max(min(math.floor(middle + half) + 1, ellipse.fence[2]), start)
+    half_width = ellipse.half_width * math.sqrt(max(1 - (down / ellipse.half_height) ** 2, 0))
+    half_width += _WIDTH_TOLERANCE
+    middle = ellipse.x + ellipse.shear * down
+    start = min(max(math.ceil(middle - half_width), left), right)
+    stop = max(min(math.floor(middle + half_width) + 1, right), start)
+    return start, stop
 
 
 @inline
-def _enter(tissue: Tissue, draft: Draft, site: int, count: int) -> tuple[int, int]:
-    """The site's place in the draft, and how many the draft then holds."""
-    place = draft.places[site]
-    if place < count and draft.sites[place] == site:
-        return place, count
-    draft.places[site], draft.sites[count] = count, site
-    draft.sources[count], draft.parameters[count] = UNCHANGED, tissue.parameters[site]
+def _entry_for(tissue: Tissue, draft: Draft, site: int, count: int) -> tuple[int, int]:
+    """Find or add a site's entry in a draft of `count` entries. Return it, and the new count."""
+    entry = draft.entries[site]
+    if entry < count and draft.sites[entry] == site:
+        return entry, count
+    draft.entries[site] = count
+    draft.sites[count] = site
+    draft.last_events[count] = NONE
+    draft.parameters[count] = tissue.parameters[site]
     return count, count + 1
 
 
+@inline
+def _draft_swap(tissue: Tissue, event: np.ndarray, draft: Draft, count: int) -> int:
+    """Swap each site's parameter with its partner's, and return the new count of entries.
+
+    A site is left out if its partner lies outside the region, or in the first ellipse too.
+    """
+    ellipse = ellipse_of(tissue, event)
+    left, top, right, bottom = ellipse.region
+    for y in range(*ellipse.rows):
+        partner_y = y + int(event[TO_Y])
+        if not top <= partner_y < bottom:
+            continue
+        overlap = (0, 0)
+        if ellipse.rows[0] <= partner_y < ellipse.rows[1]:
+            overlap = columns_in_row(ellipse, partner_y)
+        for x in range(*columns_in_row(ellipse, y)):
+            partner_x = x + int(event[TO_X])
+            if left <= partner_x < right and not overlap[0] <= partner_x < overlap[1]:
+                i, count = _entry_for(tissue, draft, y * tissue.width + x, count)
+                j, count = _entry_for(tissue, draft, partner_y * tissue.width + partner_x, count)
+                draft.parameters[i], draft.parameters[j] = draft.parameters[j], draft.parameters[i]
+    return count
+
+
 @part
-def sketch(tissue: Tissue, events: np.ndarray, draft: Draft) -> int:
-    """Draft the events, one after another. Return how many sites they touch."""
+def draft_events(tissue: Tissue, events: np.ndarray, draft: Draft) -> int:
+    """Draft what events (event, column) do, one after another. Return the number of entries."""
     count = 0
     for number in range(len(events)):
         event = events[number]
-        ellipse, to_x, to_y = ellipse_of(tissue, event), int(event[TO_X]), int(event[TO_Y])
-        left, top, right, bottom = ellipse.fence
+        if event[KIND] == SWAP:
+            count = _draft_swap(tissue, event, draft, count)
+            continue
+        ellipse = ellipse_of(tissue, event)
         for y in range(*ellipse.rows):
-            within = ellipse.rows[0] <= y + to_y < ellipse.rows[1]
-            shared = span(ellipse, y + to_y) if within and event[KIND] == SWAP else (0, 0)
-            for x in range(*span(ellipse, y)):
-                site = y * tissue.width + x
-                fenced = left <= x + to_x < right and top <= y + to_y < bottom
-                if event[KIND] != SWAP:
-                    place, count = _enter(tissue, draft, site, count)
-                    draft.sources[place] = number
-                elif fenced and not shared[0] <= x + to_x < shared[1]:
-                    i, count = _enter(tissue, draft, site, count)
-                    j, count = _enter(tissue, draft, site + to_y * tissue.width + to_x, count)
-                    parameters = draft.parameters
-                    parameters[i], parameters[j] = parameters[j], parameters[i]
+            for x in range(*columns_in_row(ellipse, y)):
+                entry, count = _entry_for(tissue, draft, y * tissue.width + x, count)
+                draft.last_events[entry] = number
     return count
 
 
 @inline
-def outcome(tissue: Tissue, events: np.ndarray, draft: Draft, place: int, channel: int) -> float:
-    """The value that a drafted site would have."""
-    source = draft.sources[place]
-    if source == UNCHANGED:
-        return tissue.values[draft.sites[place], channel]
-    return 0.0 if events[source, KIND] == APOPTOSIS else events[source, VALUE + channel]
+def value_after(
+    tissue: Tissue, events: np.ndarray, draft: Draft, entry: int, channel: int
+) -> float:
+    """The value that a drafted site has after the events."""
+    number = draft.last_events[entry]
+    if number == NONE:
+        return tissue.values[draft.sites[entry], channel]
+    if events[number, KIND] == APOPTOSIS:
+        return 0.0
+    return events[number, VALUE + channel]
 
 
 @kernel
-def shift(
+def update_parameters(
     events: np.ndarray, tissue: Tissue, draft: Draft, vector: np.ndarray, scale: float
 ) -> None:
-    """Move a body's parameters to where the events would take them."""
-    for place in range(sketch(tissue, events, draft)):
-        site = draft.sites[place]
+    """Turn `vector` from the body's parameters into what they would be after the events."""
+    for entry in range(draft_events(tissue, events, draft)):
+        site = draft.sites[entry]
         if tissue.parameters[site] != NONE:
             vector[tissue.parameters[site]] -= scale * tissue.values[site, 0]
-        if draft.parameters[place] != NONE:
-            vector[draft.parameters[place]] += scale * outcome(tissue, events, draft, place, 0)
+        if draft.parameters[entry] != NONE:
+            vector[draft.parameters[entry]] += scale * value_after(tissue, events, draft, entry, 0)

@@ -1,7 +1,14 @@
-"""How much closer to a picture events would bring a body.
+"""How much closer to a target picture events would bring a body.
 
-`sums` (y, x + 1, column) holds running sums along each row: of the sites' costs, of the target's
-squares, and of each of its channels. So an ellipse takes two look-ups a row, whatever its width.
+A site's *cost* is its squared difference from the `target` (site, channel), plus a price if it is
+empty. The *gain* of events is the cost that they remove.
+
+`sums` (y, x + 1, column) holds running sums along each row: `sums[y, x]` covers the sites to the
+left of x. So a sum over an ellipse takes two look-ups a row, whatever its width. The columns are:
+
+    COST        the sites' costs. In row y, these are up to date as far as `stale_from[y]`
+    SQUARES     the target's squares, over all channels
+    COLOURS...  each channel of the target
 """
 
 import numpy as np
@@ -10,89 +17,111 @@ from embryo.compiled.compiler import inline, kernel
 from embryo.models.epigenetic.kernels.events import (
     APOPTOSIS,
     KIND,
-    UNCHANGED,
+    NONE,
     VALUE,
     Draft,
     Tissue,
+    columns_in_row,
+    draft_events,
     ellipse_of,
-    outcome,
-    sketch,
-    span,
+    value_after,
 )
 
 COST, SQUARES, COLOURS = range(3)
-EMPTINESS = 1.0  # what an empty site costs, on top of being black
-
-
-@kernel
-def fill_in(events: np.ndarray, gains: np.ndarray, tissue: Tissue, sums: np.ndarray) -> None:
-    """Give each proliferation the mean colour of the target under it, and find what it gains."""
-    rgb = tissue.values.shape[1] == 3
-    for number in range(len(events)):
-        event, area, gain, red, green, blue = events[number], 0, 0.0, 0.0, 0.0, 0.0
-        ellipse = ellipse_of(tissue, event)
-        for y in range(*ellipse.rows):
-            start, stop = span(ellipse, y)
-            before, after = sums[y, np.uintp(start)], sums[y, np.uintp(stop)]
-            area += stop - start
-            gain += after[COST] - before[COST] - (after[SQUARES] - before[SQUARES])
-            red += after[COLOURS] - before[COLOURS]
-            if rgb:
-                green += after[COLOURS + 1] - before[COLOURS + 1]
-                blue += after[COLOURS + 2] - before[COLOURS + 2]
-        area = max(area, 1)
-        gains[number] = gain + (red * red + green * green + blue * blue) / area
-        for channel in range(tissue.values.shape[1]):
-            event[VALUE + channel] = (red, green, blue)[channel] / area
+EMPTY_SITE_COST = 1.0  # on top of being black, so that the body spreads over black areas too
 
 
 @inline
 def _cost(tissue: Tissue, target: np.ndarray, site: int) -> float:
-    cost = 0.0 if tissue.alive[site] else EMPTINESS
+    cost = 0.0 if tissue.alive[site] else EMPTY_SITE_COST
     for channel in range(target.shape[1]):
         cost += (tissue.values[site, channel] - target[site, channel]) ** 2
     return cost
 
 
 @kernel
-def appraise(events: np.ndarray, tissue: Tissue, target: np.ndarray, draft: Draft) -> float:
-    """What any events gain together, site by site."""
+def gain_of_events(events: np.ndarray, tissue: Tissue, target: np.ndarray, draft: Draft) -> float:
+    """What any events gain together, worked out site by site."""
     gain = 0.0
-    for place in range(sketch(tissue, events, draft)):
-        site, source = draft.sites[place], draft.sources[place]
-        if source != UNCHANGED:
-            gain += _cost(tissue, target, site) - EMPTINESS * (events[source, KIND] == APOPTOSIS)
-            for channel in range(target.shape[1]):
-                gain -= (
-                    outcome(tissue, events, draft, place, channel) - target[site, channel]
-                ) ** 2
+    for entry in range(draft_events(tissue, events, draft)):
+        site = draft.sites[entry]
+        number = draft.last_events[entry]
+        if number == NONE:
+            continue
+        emptiness = EMPTY_SITE_COST if events[number, KIND] == APOPTOSIS else 0.0
+        gain += _cost(tissue, target, site) - emptiness
+        for channel in range(target.shape[1]):
+            value = value_after(tissue, events, draft, entry, channel)
+            gain -= (value - target[site, channel]) ** 2
     return gain
 
 
 @kernel
-def add_up(sums: np.ndarray, stale: np.ndarray, tissue: Tissue, target: np.ndarray) -> None:
-    """Work out the costs' running sums again, from column `stale[y]` of each row."""
-    for y in range(tissue.height):
-        for x in range(stale[y], tissue.width):
-            sums[y, x + 1, COST] = sums[y, x, COST] + _cost(tissue, target, y * tissue.width + x)
-        stale[y] = tissue.width
+def fit_colours(events: np.ndarray, gains: np.ndarray, tissue: Tissue, sums: np.ndarray) -> None:
+    """Give each proliferation the mean colour of the target under it, and write what it gains.
+
+    With that colour, an ellipse of n sites costs Σ target² − (Σ target)² / n.
+    """
+    channels = tissue.values.shape[1]
+    for number in range(len(events)):
+        event = events[number]
+        ellipse = ellipse_of(tissue, event)
+        area = 0
+        cost_less_squares = 0.0
+        red = 0.0  # or grey
+        green = 0.0
+        blue = 0.0
+        for y in range(*ellipse.rows):
+            start, stop = columns_in_row(ellipse, y)
+            left = sums[y, np.uintp(start)]  # unsigned: no check for wrap-around
+            right = sums[y, np.uintp(stop)]
+            area += stop - start
+            cost_less_squares += right[COST] - left[COST] - (right[SQUARES] - left[SQUARES])
+            red += right[COLOURS] - left[COLOURS]
+            if channels == 3:
+                green += right[COLOURS + 1] - left[COLOURS + 1]
+                blue += right[COLOURS + 2] - left[COLOURS + 2]
+        area = max(area, 1)
+        gains[number] = cost_less_squares + (red * red + green * green + blue * blue) / area
+        for channel in range(channels):
+            event[VALUE + channel] = (red, green, blue)[channel] / area
 
 
 @kernel
-def mark(events: np.ndarray, stale: np.ndarray, tissue: Tissue) -> None:
+def mark_stale(events: np.ndarray, stale_from: np.ndarray, tissue: Tissue) -> None:
+    """Note which running sums of costs the events put out of date."""
     for event in events:
         ellipse = ellipse_of(tissue, event)
         for y in range(*ellipse.rows):
-            stale[y] = min(stale[y], span(ellipse, y)[0])
+            start, _ = columns_in_row(ellipse, y)
+            stale_from[y] = min(stale_from[y], start)
 
 
 @kernel
-def locate(shares: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
-    """Replace each share of a row's cost by the column at which it is reached."""
+def update_cost_sums(
+    sums: np.ndarray, stale_from: np.ndarray, tissue: Tissue, target: np.ndarray
+) -> None:
+    """Bring the running sums of costs up to date."""
+    for y in range(tissue.height):
+        for x in range(stale_from[y], tissue.width):
+            sums[y, x + 1, COST] = sums[y, x, COST] + _cost(tissue, target, y * tissue.width + x)
+        stale_from[y] = tissue.width
+
+
+@kernel
+def find_columns(
+    shares: np.ndarray, rows: np.ndarray, sums: np.ndarray, columns: np.ndarray
+) -> None:
+    """Write the column at which each of the rows reaches its share of its cost, by bisection."""
     for i in range(len(rows)):
-        row, low, high = sums[rows[i]], 0, sums.shape[1] - 1
+        row = sums[rows[i]]
+        low = 0
+        high = sums.shape[1] - 1
         wanted = shares[i] * row[high, COST]
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (middle, high) if row[middle, COST] <= wanted else (low, middle)
-        shares[i] = low
+            if row[middle, COST] <= wanted:
+                low = middle
+            else:
+                high = middle
+        columns[i] = low

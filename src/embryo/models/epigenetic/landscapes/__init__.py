@@ -1,1 +1,1 @@
-"""The things that genes are searched for: a picture, a classifier, or any function."""
+"""Fitness landscapes: what events would gain a body, for a picture, a classifier or a function."""

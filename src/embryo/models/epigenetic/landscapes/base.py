@@ -1,4 +1,9 @@
-"""What the searches for genes know of their goal."""
+"""The interface between the searches for genes and their goal.
+
+Both searches build a genome a stage at a time. Genes that are *frozen* are in the genome for good,
+and the body has taken their stage. Its *score* is its fitness, so lower is better. The *gain* of
+further events is by how much they would lower the score. A *section* is the genes of one stage.
+"""
 
 from abc import abstractmethod
 from typing import NamedTuple, Self
@@ -6,32 +11,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from embryo import fitness
-from embryo.models.epigenetic.body import TIMER, Body
+from embryo.models.epigenetic.body import Body
+from embryo.models.epigenetic.genes import TIMER
 from embryo.models.epigenetic.kernels.events import NONE, new_draft
+from embryo.models.epigenetic.landscapes.hyperparameters import SearchHyperparameters
 from embryo.models.epigenetic.settings import BodyConfig
 from embryo.search.objective import Objective, Outcome
 from embryo.search.state import Log, State
 from embryo.workers import Workers
 
 
-class Habits(NamedTuple):
-    """How a landscape is best searched, where the user does not say."""
-
-    genes: int
-    candidates: int  # for each chain of a generation
-    chains: int  # independent climbs in a generation
-    keep: int  # how many of their winners may become genes
-    batch: int  # candidates that a chain draws at a time
-    exploring: float  # the share of a climb that goes to random candidates
-    sizes: tuple[float, float]  # the least and the most semi-axis
-    modesty: float  # 1 spreads sizes evenly over their logarithm; more favours small ones
-    elongation: float  # the spread of the logarithm of a semi-axis about an event's size
-    boldness: float  # above 1, many random values lie at the ends of their range
-    kinds: tuple[float, float, float]  # the shares of proliferation, apoptosis and swap
-
-
 class ScoredGenes(Outcome):
-    """Genes, and their score. A painting that is reproduced also has its `psnr`."""
+    """A genome and its score. `psnr` is 0 unless it is a painting that reproduces its target."""
 
     def __init__(
         self, config: BodyConfig, genes: np.ndarray, score: float, psnr: float = 0
@@ -40,7 +31,10 @@ class ScoredGenes(Outcome):
         self._psnr = psnr
 
     def beats(self, other: Self) -> bool:
-        """Genes are added only if they gain, which rounding might hide."""
+        """The lower score wins, except that a genome never beats one that extends it.
+
+        Genes are added only if they gain, so the longer is better even if rounding hides that.
+        """
         if self.fitness >= other.fitness:
             return False
         return not np.array_equal(other.genome[: len(self.genome)], self.genome)
@@ -54,101 +48,106 @@ class ScoredGenes(Outcome):
 
 
 class Landscape(Objective):
-    """A body whose genes are frozen a stage at a time, and what further events would gain it.
+    """The body that the frozen genes have grown, and what further events would gain it.
+
+    Only freezing genes changes the body and its score. A subclass keeps whatever makes gains quick
+    to find, and updates that in `_before_stage`.
 
     Attributes:
-        score: the frozen body's.
-        lowest: the least value that a cell may have. The most is 1.
+        body: as the frozen genes have left it.
+        genes: the frozen genes.
+        score: the body's.
+        lowest_value: the least that a cell may have. The most is 1.
+        mapped_sites: the sites that add to a parameter at the start.
+        hyperparameters: how to search it.
     """
 
-    verify_below, lowest = 1.0, -1.0
-    habits: Habits
-    score: float
     config: BodyConfig
+    score: float
+    lowest_value = -1.0
+    hyperparameters: SearchHyperparameters
+
     changing = "genes", "score"
-    not_saved: tuple[str, ...] = ("_drafts",)
+    not_saved: tuple[str, ...] = ("_drafts",)  # working memory
 
     def __init__(self, config: BodyConfig, workers: Workers) -> None:
-        self.body, self.workers = Body(config), workers
         self.config = config
+        self.workers = workers
+        self.body = Body(config)
         self.genes = Log(self.body.columns)
+        self.mapped_sites = np.flatnonzero(self.body.tissue.parameters != NONE)
         self._drafts = [new_draft(self.body.tissue.alive.size) for _ in range(workers.count)]
-        self._mapped = np.flatnonzero(self.body.tissue.parameters != NONE)
-
-    def gains(self, sections: list[np.ndarray]) -> np.ndarray:
-        """By how much each section of events would lower the score."""
-        gains = np.empty(len(sections))
-
-        def work(worker: int, job: int) -> None:
-            gains[job] = self.gain(sections[job], worker)
-
-        self.workers.run(work, len(sections))
-        return gains
 
     @abstractmethod
     def gain(self, events: np.ndarray, worker: int = 0) -> float:
-        """By how much these events would lower the score."""
-
-    def begin_contest(self, rng: np.random.Generator) -> None:
-        """Each chain's champion is again to do nothing."""
-
-    @abstractmethod
-    def contest(self, candidates: np.ndarray) -> np.ndarray:
-        """The gains of single events (chain, candidate, column), whose values it may improve.
-
-        For one that does not beat its chain's best so far, any lower number will do.
-        """
-
-    def centres(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Places worth trying, as (count, 2)."""
-        sites = self._mapped[rng.integers(len(self._mapped), size=count)]
-        return np.column_stack(np.divmod(sites, self.body.width)[::-1])
-
-    def freeze(self, genes: np.ndarray, gain: float) -> None:
-        """Take a stage with these genes, which gain so much."""
-        events = self.body.events_of(genes)
-        self._expect(events)
-        self.body.undergo(events)
-        self.genes.extend(genes)
-        self.score -= gain
-
-    @abstractmethod
-    def _expect(self, events: np.ndarray) -> None:
-        """The body is about to undergo these events."""
-
-    def verify(self, genome: np.ndarray) -> Outcome:
-        """`genome` is the frozen genes, and perhaps one more section."""
-        section = genome[len(self.genes.rows) :]
-        score = self.score - (self.gain(self.body.events_of(section)) if len(section) else 0)
-        return self._scored(genome, score, None if len(section) else self.body)
+        """The gain of a stage with these events (event, column), in a worker's own memory."""
 
     @abstractmethod
     def score_of(self, body: Body) -> float:
         """The score of any grown body, worked out from scratch."""
 
-    def judge(self, genes: np.ndarray) -> ScoredGenes:
-        """Any genes, scored on a body of their own."""
+    @abstractmethod
+    def _before_stage(self, events: np.ndarray) -> None:
+        """Update what the subclass keeps. The body is about to undergo these events."""
+
+    def gains(self, alternatives: list[np.ndarray]) -> np.ndarray:
+        """The gain of each of several arrays of events, worked out in parallel."""
+        gains = np.empty(len(alternatives))
+
+        def work(worker: int, job: int) -> None:
+            gains[job] = self.gain(alternatives[job], worker)
+
+        self.workers.run(work, len(alternatives))
+        return gains
+
+    def new_race(self, chains: int, rng: np.random.Generator) -> "Race":
+        """Begin to compare single events, in so many chains."""
+        return Race(self)
+
+    def freeze(self, section: np.ndarray, gain: float) -> None:
+        """Add a section (gene, column) that gains so much, and take its stage."""
+        events = self.body.events_of(section)
+        self._before_stage(events)
+        self.body.undergo(events)
+        self.genes.extend(section)
+        self.score -= gain
+
+    def freeze_genome(self, genes: np.ndarray, score: float) -> None:
+        """Freeze the rest of a genome that begins with the frozen genes, and has this score."""
+        rest = genes[len(self.genes.rows) :]
+        section_starts = np.flatnonzero(np.diff(rest[:, TIMER])) + 1
+        for section in np.split(rest, section_starts):
+            if len(section):
+                self.workers.before_job()
+                self.body.steps = int(section[0, TIMER])
+                self.freeze(section, gain=0)
+        self.score = score
+
+    def verify(self, genome: np.ndarray) -> Outcome:
+        """Score a genome that consists of the frozen genes, and perhaps one more section."""
+        section = genome[len(self.genes.rows) :]
+        if not len(section):
+            return self._outcome(genome, self.score, self.body)
+        gain = self.gain(self.body.events_of(section))
+        return self._outcome(genome, self.score - gain, None)
+
+    def verify_from_scratch(self, genes: np.ndarray) -> ScoredGenes:
+        """Score any genome, on a body of its own."""
         body = Body(self.config, genes)
         while not body.finished:
             self.workers.before_job()
             body.step()
-        return self._scored(body.genes, self.score_of(body), body)
+        return self._outcome(body.genes, self.score_of(body), body)
 
-    def _scored(self, genes: np.ndarray, score: float, body: Body | None) -> ScoredGenes:
-        """`body` is what they grow, if that is at hand."""
+    def _outcome(self, genes: np.ndarray, score: float, body: Body | None) -> ScoredGenes:
+        """Wrap up genes and their score. `body` is what they grow, if that is at hand."""
         return ScoredGenes(self.config, genes, score)
 
-    def adopt(self, genes: np.ndarray) -> None:
-        """Freeze genes that begin with those frozen so far. This leaves the score as it is."""
-        further = genes[len(self.genes.rows) :]
-        for section in np.split(further, np.flatnonzero(np.diff(further[:, TIMER])) + 1):
-            if len(section):
-                self.workers.before_job()
-                self.body.steps = int(section[0, TIMER])
-                self.freeze(section, 0)
+    def final_body(self, genes: np.ndarray) -> Body:
+        """Grow the landscape's own body by these genes. The landscape is of no use afterwards.
 
-    def grown(self, genes: np.ndarray) -> Body:
-        """The body that these genes grow. If it can, that is the landscape's own, used up."""
+        If they begin with the frozen genes, those stages need not be taken again.
+        """
         frozen = self.genes.rows
         if not np.array_equal(genes[: len(frozen)], frozen):
             self.body.reset()
@@ -160,5 +159,39 @@ class Landscape(Objective):
         return {"genes": self.genes.rows, "score": self.score}
 
     def restore(self, state: State) -> None:
-        self.adopt(state["genes"])
-        self.score = state["score"]
+        self.freeze_genome(state["genes"], state["score"])
+
+
+class ScoredEvents(NamedTuple):
+    """Candidates as they were scored, which may be with better values than they came with."""
+
+    events: np.ndarray  # (chain, candidate, column)
+    gains: np.ndarray  # (chain, candidate)
+
+
+class Race:
+    """One generation's comparison of candidates, each of which is a single event.
+
+    The candidates come in *chains*, and only the best of each chain matters. A race holds all that
+    is remembered from one batch of them to the next. It is valid until more genes are frozen.
+
+    This one finds every gain in full. Subclasses take short cuts.
+    """
+
+    def __init__(self, landscape: Landscape) -> None:
+        self._landscape = landscape
+
+    def draw_centres(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Random sites that are worth an event, as (count, 2) of x and y."""
+        mapped_sites = self._landscape.mapped_sites
+        sites = mapped_sites[rng.integers(len(mapped_sites), size=count)]
+        y, x = np.divmod(sites, self._landscape.body.width)
+        return np.column_stack([x, y])
+
+    def score(self, candidates: np.ndarray) -> ScoredEvents:
+        """Find the gains of a batch (chain, candidate, column), and leave it as it is.
+
+        A candidate that does not beat its chain's best so far may be given any lower gain.
+        """
+        gains = [self._landscape.gains(list(chain[:, None])) for chain in candidates]
+        return ScoredEvents(candidates, np.array(gains))

@@ -1,107 +1,78 @@
-"""`search: genes`: evolve one gene at a time, and freeze it as a stage of its own."""
+"""`search: genes`: evolve one gene at a time, and freeze it as a stage of its own.
+
+A generation runs several independent hill climbs over single events, the *chains*. Each tries
+random events, and then mutations of its best. The chains' best events become genes, best first, as
+long as they still gain after those before them.
+"""
 
 import numpy as np
 
-from embryo.models.epigenetic.body import CENTRE
-from embryo.models.epigenetic.kernels.events import ANGLE, KIND, LONG, SHORT, TO_X, TO_Y, VALUE
 from embryo.models.epigenetic.landscapes.base import Landscape
 from embryo.models.epigenetic.settings import GeneSearchSettings
+from embryo.models.epigenetic.training.proposals import Proposals
 from embryo.search.clock import Finished
 from embryo.search.optimiser import Generation, Optimiser
 from embryo.search.tracker import Tracker
 
-_AXES = slice(LONG, SHORT + 1)
-_PATIENCE = 200  # generations without a gene
+_PATIENCE = 200  # generations without a new gene. Fewer would stop sooner, and miss rare gains
 
 
 class GeneByGene(Optimiser):
-    """In a generation, each chain draws random events and then mutates its best. The winners
-    become genes, best first, if they still gain. It is done when none has for a long while."""
+    """Adds genes until the genome is full, or none has gained for a long while."""
 
     changing = "_landscape", "_idle"
 
     def __init__(
-        self, landscape: Landscape, breeding: GeneSearchSettings, tracker: Tracker
+        self, landscape: Landscape, settings: GeneSearchSettings, tracker: Tracker
     ) -> None:
-        self._landscape, self._rng, self._idle = landscape, tracker.rng, 0
-        self._habits = habits = landscape.habits
-        self._genes, self._candidates = (
-            breeding.genes or habits.genes,
-            breeding.candidates or habits.candidates,
-        )
-        largest = breeding.largest_event / 2 if breeding.largest_event else habits.sizes[1]
-        self._sizes = min(habits.sizes[0], largest), largest
+        self._landscape = landscape
+        self._rng = tracker.rng
+        self._proposals = Proposals(landscape, settings.largest_event, tracker.rng)
+        self._most_genes = settings.genes or landscape.hyperparameters.genes
+        self._candidates = settings.candidates or landscape.hyperparameters.candidates
+        self._idle = 0  # generations since the last new gene
 
     @property
-    def _full(self) -> bool:
-        return len(self._landscape.genes.rows) >= self._genes
+    def _genome_is_full(self) -> bool:
+        return len(self._landscape.genes.rows) >= self._most_genes
 
     def advance(self, allowed: int) -> Generation:
-        landscape, body = self._landscape, self._landscape.body
-        if self._full:
+        if self._genome_is_full:
             raise Finished("genes")
-        winners, spent = self._climb(allowed)
+        landscape = self._landscape
+        hyper = landscape.hyperparameters
+        chains = min(hyper.chains, allowed)
+        candidates_per_chain = min(self._candidates, allowed // chains)
+        winners = self._climb(chains, candidates_per_chain)
         self._idle += 1
-        for event in winners[: self._habits.keep]:
-            gene = body.gene_for(event)
-            if not self._full and (gain := landscape.gain(body.events_of(gene))) > 0:
+        for event in winners[: hyper.genes_per_generation]:
+            if self._genome_is_full:
+                break
+            gene = landscape.body.gene_for(event)
+            gain = landscape.gain(landscape.body.events_of(gene))
+            if gain > 0:
                 landscape.freeze(gene, gain)
                 self._idle = 0
         self.done = self._idle >= _PATIENCE
-        return Generation(landscape.genes.rows, landscape.score, spent)
+        return Generation(landscape.genes.rows, landscape.score, chains * candidates_per_chain)
 
-    def _climb(self, allowed: int) -> tuple[np.ndarray, int]:
-        """The chains' best events that gain, best first, and the evaluations that they took."""
-        chains = min(self._habits.chains, allowed)
-        effort = min(self._candidates, allowed // chains)
-        self._landscape.begin_contest(self._rng)
-        best, gains, done = self._random(chains), np.zeros(chains), 0
-        while count := min(self._habits.batch, effort - done):
-            candidates = self._mutated(best, count)
-            lost = (gains <= 0) | (done < self._habits.exploring * effort)
-            if lost.any():
-                candidates[lost] = self._random(lost.sum() * count).reshape(
-                    -1, *candidates.shape[1:]
-                )
-            found = self._landscape.contest(candidates)
-            better = found.max(1) > gains
-            best[better] = candidates[better, found.argmax(1)[better]]
-            gains, done = np.maximum(gains, found.max(1)), done + count
-        return best[np.argsort(-gains, kind="stable")[: (gains > 0).sum()]], chains * effort
-
-    def _random(self, count: int) -> np.ndarray:
-        rng, landscape, tissue = self._rng, self._landscape, self._landscape.body.tissue
-        events = rng.random((count, landscape.body.events.shape[1]))
-        events[:, KIND] = np.searchsorted(np.cumsum(self._habits.kinds)[:-1], events[:, KIND])
-        events[:, CENTRE] += landscape.centres(count, rng) - 0.5
-        least, most = np.log(self._sizes)
-        size = least + (most - least) * events[:, [LONG]] ** self._habits.modesty
-        events[:, _AXES] = np.exp(size + rng.normal(0, self._habits.elongation, (count, 2)))
-        events[:, ANGLE] *= np.pi
-        reach = np.array([tissue.region_width, tissue.region_height])
-        events[:, TO_X : TO_Y + 1] = np.rint((events[:, TO_X : TO_Y + 1] - 0.5) * reach)
-        events[:, VALUE:] = np.interp(
-            self._habits.boldness * (2 * events[:, VALUE:] - 1), (-1, 1), (landscape.lowest, 1)
-        )
-        return self._bounded(events)
-
-    def _mutated(self, parents: np.ndarray, count: int) -> np.ndarray:
-        """(parent, child, column): some of the numbers move, by steps of many sizes."""
-        rng, events = self._rng, parents[:, None].repeat(count, 1)
-        steps = rng.standard_normal(events.shape, np.float32) * (rng.random(events.shape) < 0.5)
-        steps *= 0.5 * 0.1 ** rng.random((*events.shape[:2], 1))
-        axes = events[..., _AXES]
-        along, across = np.moveaxis(steps[..., CENTRE] * axes, -1, 0)
-        turn = np.exp(1j * parents[:, None, ANGLE]) * (along + 1j * across)
-        events[..., CENTRE] += turn[..., None].view(float)
-        events[..., ANGLE] += 2 * steps[..., ANGLE] * axes.min(-1) / axes.max(-1)
-        axes *= np.exp(steps[..., _AXES])
-        events[..., VALUE:] += steps[..., VALUE:]
-        return self._bounded(events)
-
-    def _bounded(self, events: np.ndarray) -> np.ndarray:
-        body = self._landscape.body
-        events[..., CENTRE] = events[..., CENTRE].clip(0, [body.width - 1, body.height - 1])
-        events[..., _AXES] = events[..., _AXES].clip(0.3, self._sizes[1])
-        events[..., VALUE:] = events[..., VALUE:].clip(self._landscape.lowest, 1)
-        return events
+    def _climb(self, chains: int, candidates_per_chain: int) -> np.ndarray:
+        """Run the chains. Return those of their best events that gain, best first."""
+        hyper = self._landscape.hyperparameters
+        race = self._landscape.new_race(chains, self._rng)
+        best_events = self._proposals.random(chains, race)  # stand-ins, until one gains
+        best_gains = np.zeros(chains)
+        for tried in range(0, candidates_per_chain, hyper.batch_size):
+            count = min(hyper.batch_size, candidates_per_chain - tried)
+            candidates = self._proposals.mutations(best_events, count)
+            exploring = (best_gains <= 0) | (tried < hyper.random_share * candidates_per_chain)
+            if exploring.any():
+                random_events = self._proposals.random(exploring.sum() * count, race)
+                candidates[exploring] = random_events.reshape(-1, *candidates.shape[1:])
+            events, gains = race.score(candidates)
+            batch_gains = gains.max(1)
+            improved = batch_gains > best_gains
+            best_events[improved] = events[improved, gains.argmax(1)[improved]]
+            best_gains = np.maximum(best_gains, batch_gains)
+        ranking = np.argsort(-best_gains, kind="stable")
+        return best_events[ranking[: (best_gains > 0).sum()]]

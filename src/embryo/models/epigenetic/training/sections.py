@@ -1,18 +1,22 @@
-"""`search: sections`: the published genetic algorithm, with progressive freezing."""
+"""`search: sections`: the published genetic algorithm, with progressive freezing.
+
+A *section* is the genes of one stage. An individual is a string of base-4 digits that codes for
+one section, and its fitness is what that would gain the body of the genes frozen so far.
+"""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from embryo.models.epigenetic.body import CODE, EVENT, TIMER
+from embryo.models.epigenetic.genes import CODE, DECIMALS, EVENT, TIMER
 from embryo.models.epigenetic.kernels.events import (
     ANGLE,
+    CENTRE,
     KIND,
-    LONG,
     NONE,
-    SHORT,
-    TO_X,
-    TO_Y,
+    SEMI_AXES,
+    SWAP_OFFSET,
     VALUE,
 )
 from embryo.models.epigenetic.landscapes.base import Landscape
@@ -21,104 +25,160 @@ from embryo.search.clock import Finished
 from embryo.search.optimiser import Generation, Optimiser
 from embryo.search.tracker import Tracker
 
-_DIGITS = 8  # of base 4, to each of a gene's numbers
-_GENES = 1000
+
+@dataclass(frozen=True)
+class SectionHyperparameters:
+    genes: int = 1000  # the default of that setting; each section takes many generations
+    individuals_per_elite: int = 8  # by default. More elites lose less, and explore less
+    digits_per_number: int = 8  # about as fine as the decimals that a gene keeps
+    # Where a kind's number, from 0 to 1, passes from proliferation to apoptosis, and on to swap.
+    # Most events proliferate, since only that sets a value. A painting has nothing to swap.
+    poet_kind_limits: tuple[float, ...] = (0.8, 0.9)
+    painting_kind_limits: tuple[float, ...] = (0.95,)
+
+
+HYPERPARAMETERS = SectionHyperparameters()
+_BASE = 4
+_LEAST_WEIGHT = 1e-300  # makes the roulette fair if no individual is better than another
 
 
 class Sections(Optimiser):
-    """Evolves the genes of one stage. When the stage has had its generations, or its share of the
-    budget, the best section is frozen if it gains, and a fresh population starts on the next."""
+    """Evolves one section after another.
+
+    When a stage has had its generations, or its share of the budget, its best section is frozen
+    if that gains. A fresh population then starts on the next.
+    """
 
     changing = "_landscape", "_digits", "_gains", "_stage", "_age", "_best", "_best_gain", "_since"
 
     def __init__(
-        self, landscape: Landscape, breeding: GeneSearchSettings, tracker: Tracker
+        self, landscape: Landscape, settings: GeneSearchSettings, tracker: Tracker
     ) -> None:
-        self._landscape, self._breeding, self._tracker = landscape, breeding, tracker
-        self._rng, genes = tracker.rng, breeding.genes or _GENES
-        self._length = min(breeding.section, genes)
-        self._stages, self._stage = (
-            genes // self._length,
-            -(-len(landscape.genes.rows) // self._length),
-        )
-        self._elites = breeding.population // 8 if breeding.elites is None else breeding.elites
-        self._begin_stage()
+        self._landscape = landscape
+        self._settings = settings
+        self._tracker = tracker
+        self._rng = tracker.rng
+        genes = settings.genes or HYPERPARAMETERS.genes
+        self._section_length = min(settings.section, genes)
+        self._stages = genes // self._section_length
+        self._stage = math.ceil(len(landscape.genes.rows) / self._section_length)
+        if settings.elites is None:
+            self._elites = settings.population // HYPERPARAMETERS.individuals_per_elite
+        else:
+            self._elites = settings.elites
+        self._begin_stage(evaluations=0)
 
-    def _begin_stage(self, evaluations: int = 0) -> None:
-        columns, self._since = self._landscape.body.columns, self._spent(evaluations)
-        shape = self._breeding.population, self._length * columns * _DIGITS
-        self._digits, self._gains = self._rng.integers(4, size=shape, dtype=np.uint8), np.empty(0)
-        self._age, self._best, self._best_gain = 0, np.empty((0, columns)), 0.0
+    def _begin_stage(self, evaluations: int) -> None:
+        """Start a random population, after a generation of so many evaluations."""
+        columns = self._landscape.body.columns
+        length = self._section_length * columns * HYPERPARAMETERS.digits_per_number
+        shape = self._settings.population, length
+        self._since = self._spent(evaluations)  # what the earlier stages have spent
+        self._digits = self._rng.integers(_BASE, size=shape, dtype=np.uint8)  # the population
+        self._gains = np.empty(0)  # of its first individuals, as far as they have been scored
+        self._age = 0  # the stage's generations so far
+        self._best = np.empty((0, columns))  # its best section, once one gains
+        self._best_gain = 0.0
 
     def advance(self, allowed: int) -> Generation:
         if self._stage >= self._stages:
             raise Finished("genes")
-        landscape, known = self._landscape, len(self._gains)
-        if known == len(self._digits):
+        landscape = self._landscape
+        if len(self._gains) == len(self._digits):
             self._breed()
-            known = len(self._gains)
-        sections = self._decoded(self._digits[known:][:allowed])
+        unscored = self._digits[len(self._gains) :]
+        sections = self._decoded(unscored[:allowed])
         gains = landscape.gains([landscape.body.events_of(section) for section in sections])
         self._gains = np.append(self._gains, gains)
         if gains.max() > self._best_gain:
-            self._best, self._best_gain = sections[gains.argmax()], float(gains.max())
+            self._best = sections[gains.argmax()]
+            self._best_gain = float(gains.max())
         self._age += 1
-        genes, score = (
-            np.vstack([landscape.genes.rows, self._best]),
-            landscape.score - self._best_gain,
-        )
-        if self._age >= self._breeding.stage_generations or self._has_had_its_share(len(gains)):
+
+        evaluations = len(gains)
+        genes = np.vstack([landscape.genes.rows, self._best])
+        generation = Generation(genes, landscape.score - self._best_gain, evaluations)
+        if self._age >= self._settings.stage_generations or self._has_had_its_share(evaluations):
             if self._best_gain > 0:
                 landscape.freeze(self._best, self._best_gain)
             self._stage += 1
-            self._begin_stage(len(gains))
-        return Generation(genes, score, len(gains))
+            self._begin_stage(evaluations)
+        return generation
 
     def _spent(self, evaluations: int) -> np.ndarray:
+        """The evaluations, generations and seconds so far, in the order of the budget.
+
+        The tracker has yet to count the current generation, of so many evaluations.
+        """
         tracker = self._tracker
         return np.array(
             [tracker.evaluations + evaluations, tracker.generation + 1, tracker.clock.seconds]
         )
 
     def _has_had_its_share(self, evaluations: int) -> bool:
-        budgets = np.array([most or math.inf for most in self._tracker.settings.budget.values()])
-        share = (budgets - self._since) / (self._stages - self._stage)
-        return bool((self._spent(evaluations) - self._since >= share).any())
+        """Whether the stage has used its even share of what was left of any budget."""
+        budgets = np.array([limit or math.inf for limit in self._tracker.settings.budget.values()])
+        shares = (budgets - self._since) / (self._stages - self._stage)
+        return bool((self._spent(evaluations) - self._since >= shares).any())
 
     def _breed(self) -> None:
         """Keep the elites. The rest come of roulette, one-point crossover and mutation."""
-        rng, breeding, digits = self._rng, self._breeding, self._digits
-        count, length = len(digits) - self._elites, digits.shape[1]
-        finite = np.isfinite(self._gains)
-        weights = (
-            np.where(finite, self._gains - self._gains.min(initial=0, where=finite), 0) + 1e-300
-        )
-        mothers, fathers = digits[rng.choice(len(digits), (2, count), p=weights / weights.sum())]
-        cuts = np.where(
-            rng.random(count) < breeding.crossover, rng.integers(length, size=count), length
-        )
+        rng = self._rng
+        population, length = self._digits.shape
+        count = population - self._elites
+        parents = rng.choice(population, (2, count), p=_roulette_chances(self._gains))
+        mothers, fathers = self._digits[parents]
+
+        crossed = rng.random(count) < self._settings.crossover
+        cuts = np.where(crossed, rng.integers(length, size=count), length)
         children = np.where(np.arange(length) < cuts[:, None], mothers, fathers)
-        mutated = rng.random(children.shape) < breeding.mutation
-        children[mutated] = (children[mutated] + rng.integers(1, 4, mutated.sum())) % 4
+
+        mutated = rng.random(children.shape) < self._settings.mutation
+        children[mutated] = (children[mutated] + rng.integers(1, _BASE, mutated.sum())) % _BASE
+
         elites = np.argsort(-self._gains, kind="stable")[: self._elites]
-        self._digits, self._gains = np.vstack([digits[elites], children]), self._gains[elites]
+        self._digits = np.vstack([self._digits[elites], children])
+        self._gains = self._gains[elites]
 
     def _decoded(self, digits: np.ndarray) -> np.ndarray:
-        """(individual, gene, column). Each group of digits is a fraction of its number's range."""
-        landscape, body, tissue = self._landscape, self._landscape.body, self._landscape.body.tissue
-        places = 0.25 ** np.arange(1, _DIGITS + 1)
-        genes = digits.reshape(len(digits), self._length, body.columns, _DIGITS) @ places
-        codes = body.stems.codes[body.stems.codes != NONE]
+        """The sections (individual, gene, column) that individuals (individual, digit) code for.
+
+        Each group of digits is a fraction from 0 to 1, which is mapped to its number's range.
+        """
+        body = self._landscape.body
+        place_values = (1 / _BASE) ** np.arange(1, HYPERPARAMETERS.digits_per_number + 1)
+        groups = digits.reshape(len(digits), self._section_length, body.columns, len(place_values))
+        genes = groups @ place_values
         genes[..., TIMER] = body.steps
-        genes[..., CODE] = codes[(genes[..., CODE] * len(codes)).astype(int)] if len(codes) else 0
-        events, (least, most) = genes[..., EVENT:], landscape.habits.sizes
-        most = self._breeding.largest_event / 2 if self._breeding.largest_event else most
-        kinds = [0.8, 0.9] if landscape.config.model == "poet" else [0.95]
-        events[..., KIND] = np.searchsorted(kinds, events[..., KIND])
-        events[..., KIND + 1 : LONG] = 0
-        events[..., [LONG, SHORT]] = least * (most / least) ** events[..., [LONG, SHORT]]
+        codes = body.stems.codes[body.stems.codes != NONE]
+        if len(codes):
+            genes[..., CODE] = codes[(genes[..., CODE] * len(codes)).astype(int)]
+        else:
+            genes[..., CODE] = 0
+        self._map_to_ranges(genes[..., EVENT:])
+        return genes.round(DECIMALS)
+
+    def _map_to_ranges(self, events: np.ndarray) -> None:
+        """Turn fractions (..., column) into events, in place."""
+        landscape = self._landscape
+        tissue = landscape.body.tissue
+        if landscape.config.model == "poet":
+            kind_limits = HYPERPARAMETERS.poet_kind_limits
+        else:
+            kind_limits = HYPERPARAMETERS.painting_kind_limits
+        events[..., KIND] = np.searchsorted(kind_limits, events[..., KIND])
+        events[..., CENTRE] = 0  # on the stem cell, as published
+        smallest, largest = landscape.hyperparameters.semi_axes_within(self._settings.largest_event)
+        events[..., SEMI_AXES] = smallest * (largest / smallest) ** events[..., SEMI_AXES]
         events[..., ANGLE] *= np.pi
-        for column, side in (TO_X, tissue.region_width), (TO_Y, tissue.region_height):
-            events[..., column] = np.rint((events[..., column] - 0.5) * side)
-        events[..., VALUE:] = landscape.lowest + (1 - landscape.lowest) * events[..., VALUE:]
-        return genes.round(4)
+        region_size = np.array([tissue.region_width, tissue.region_height])
+        events[..., SWAP_OFFSET] = np.rint((events[..., SWAP_OFFSET] - 0.5) * region_size)
+        lowest = landscape.lowest_value
+        events[..., VALUE:] = lowest + (1 - lowest) * events[..., VALUE:]
+
+
+def _roulette_chances(gains: np.ndarray) -> np.ndarray:
+    """Chances in proportion to the gains, counted from the worst finite one if that is below 0."""
+    finite = np.isfinite(gains)
+    weights = np.where(finite, gains - gains.min(initial=0, where=finite), 0) + _LEAST_WEIGHT
+    return weights / weights.sum()
