@@ -1,4 +1,4 @@
-"""A body of Epigenetic Tracking, to watch."""
+"""What the window and the exports show of a body as it develops."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -9,7 +9,12 @@ from PIL import Image
 
 from embryo.formats.datasets import Images
 from embryo.models.epigenetic.body import Body
-from embryo.models.epigenetic.classifier_charts import confusion, receptive_fields, worst_mistakes
+from embryo.models.epigenetic.classifier_charts import (
+    Answers,
+    confusion,
+    receptive_fields,
+    worst_mistakes,
+)
 from embryo.models.epigenetic.kernels.events import (
     ANGLE,
     KIND,
@@ -25,14 +30,19 @@ from embryo.models.epigenetic.kernels.events import (
 from embryo.viewer.drawing import Panel, sheet
 from embryo.viewer.scene import Scene, compared, error_of
 
-_FRAMES_PER_GROWTH = 30  # frames in which the clock grows e-fold
-_SAMPLE = 250  # test images, while the body is still growing
-_GAUGED = 256  # rows of a painting whose error is followed while it grows
-_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 33))
+# Late stages change little, so a long development is shown ever faster.
+_LONG_DEVELOPMENT = 200  # stages
+_FRAMES_PER_E_FOLD = 30  # in so many frames, the number of stages grows e-fold
+_OUTLINED_STAGES = 100  # the most whose events one frame outlines
+# Samples that keep a frame quick. A finished body's error is always measured in full.
+_SAMPLED_IMAGES = 250  # test images
+_SAMPLED_ROWS = 256  # of a painting, for its error
+_COMPARED_ROWS = 512  # of a painting, for the panels of the target and the difference
+_UNIT_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 33))  # as x + iy
 
 
 class BodyScene(Scene):
-    """A painting beside its target, or a classifier on its test `images`."""
+    """A painting beside its target, a classifier with charts of its test `images`, or any body."""
 
     outlines = True
 
@@ -42,9 +52,9 @@ class BodyScene(Scene):
         super().__init__(body, pictures)
         self.body = body
         self._images = images
-        self._painted = body.config.model == "epigenetic"
-        self._recent = deque[np.ndarray](maxlen=100)
-        self._tested: tuple[int, Images, np.ndarray, np.ndarray] | None = None
+        self._recent_events = deque[np.ndarray](maxlen=_OUTLINED_STAGES)
+        self._answers: Answers | None = None
+        self._answers_stage = 0
 
     @property
     def _target(self) -> np.ndarray | None:
@@ -52,17 +62,18 @@ class BodyScene(Scene):
 
     @property
     def stride(self) -> int:
-        """Late stages change little."""
-        return 1 + self.steps // _FRAMES_PER_GROWTH if self.body.stages > 200 else 1
+        if self.body.stages <= _LONG_DEVELOPMENT:
+            return 1
+        return 1 + self.steps // _FRAMES_PER_E_FOLD
 
     def step(self) -> None:
         if not self.finished:
             self.body.step()
-            self._recent.append(self.body.events)
+            self._recent_events.append(self.body.events)
 
     def restart(self) -> None:
         self.body.reset()
-        self._recent.clear()
+        self._recent_events.clear()
 
     def step_arrays(self) -> dict[str, np.ndarray]:
         return {}
@@ -71,23 +82,28 @@ class BodyScene(Scene):
         return self.body.arrays()
 
     def main(self) -> Panel:
-        panel = Panel("body", self.picture(), 0.0 if self._painted else 1.0)
+        limit = 1.0 if self.body.config.model == "poet" else 0.0  # POET's values have a sign
+        panel = Panel("body", self.picture(), limit)
         if self.finished or not self.outlines:
             return panel
-        events = np.vstack([self.body.events[:0], *list(self._recent)[-self.stride :]])
+        no_events = self.body.events[:0]
+        events = np.vstack([no_events, *list(self._recent_events)[-self.stride :]])
         return panel._replace(
-            title="body, stem cells and events", dots=self._stems(), loops=_loops(events)
+            title="body, stem cells and events", dots=self._stem_places(), loops=_outlines(events)
         )
 
     def others(self, picture: np.ndarray) -> list[Panel]:
         if self._target is not None:
-            skip = self._skip(2 * _GAUGED)
-            return compared(picture[::skip, ::skip], self._target[::skip, ::skip], "target")
-        if not self.body.config.classes:
+            target = self._thinned(self._target, _COMPARED_ROWS)
+            return compared(self._thinned(picture, _COMPARED_ROWS), target, "target")
+        classes = self.body.config.classes
+        if not classes:
             return []
-        classes, panels = self.body.config.classes, [receptive_fields(self.body)]
+        panels = [receptive_fields(self.body)]
         if self._images:
-            panels += [confusion(classes, *self._test()), worst_mistakes(classes, *self._test())]
+            answers = self._current_answers()
+            panels.append(confusion(classes, answers))
+            panels.append(worst_mistakes(classes, answers))
         return panels
 
     def overview(self) -> Image.Image | None:
@@ -95,58 +111,64 @@ class BodyScene(Scene):
 
     def sheet(self) -> Image.Image:
         """All its panels, in one picture."""
-        return sheet(
-            [self.main(), *self.others(self.picture())], 2 if self.body.config.classes else 1
-        )
+        columns = 2 if self.body.config.classes else 1
+        return sheet([self.main(), *self.others(self.picture())], columns)
 
     def gauges(self, picture: np.ndarray) -> dict[str, float]:
-        gauges = {"stem cells": float((self.body.stems.codes != NONE).sum())}
+        gauges = {}
         if self._target is not None:
-            skip = 1 if self.finished else self._skip(_GAUGED)
-            return {
-                "error": error_of(picture[::skip, ::skip], self._target[::skip, ::skip])
-            } | gauges
-        return (
-            {"test error": float((self._test()[1] <= 0).mean())} | gauges
-            if self._images
-            else gauges
-        )
+            rows = self.body.height if self.finished else _SAMPLED_ROWS
+            target = self._thinned(self._target, rows)
+            gauges["error"] = error_of(self._thinned(picture, rows), target)
+        elif self._images:
+            gauges["test error"] = float((self._current_answers().margins <= 0).mean())
+        gauges["stem cells"] = float((self.body.stems.codes != NONE).sum())
+        return gauges
 
     def status(self) -> str:
-        return (
-            f"stage {self.steps} of {self.body.stages}, {'grown' if self.finished else 'growing'}"
-        )
+        state = "grown" if self.finished else "growing"
+        return f"stage {self.steps} of {self.body.stages}, {state}"
 
     def probe(self, x: int, y: int) -> str:
-        tissue, site, code = self.body.tissue, y * self.body.width + x, self.body.stems.codes[y, x]
+        tissue = self.body.tissue
+        site = y * self.body.width + x
+        code = self.body.stems.codes[y, x]
         values = " ".join(f"{value:.3f}" for value in tissue.values[site])
         words = [f"site ({x}, {y})", f"value {values}" if tissue.alive[site] else "empty"]
-        words += [f"stem cell {code}"] * int(code != NONE)
-        words += [f"parameter {tissue.parameters[site]}"] * int(tissue.parameters[site] != NONE)
+        if code != NONE:
+            words.append(f"stem cell {code}")
+        if tissue.parameters[site] != NONE:
+            words.append(f"parameter {tissue.parameters[site]}")
         return "    ".join(words)
 
-    def _skip(self, rows: int) -> int:
-        return max(self.body.height // rows, 1)
+    def _thinned(self, picture: np.ndarray, rows: int) -> np.ndarray:
+        """Every nth row and column of a picture, so that at least so many rows are left."""
+        step = max(self.body.height // rows, 1)
+        return picture[::step, ::step]
 
-    def _stems(self) -> np.ndarray:
+    def _stem_places(self) -> np.ndarray:
+        """(stem cell, 2): x and y."""
         sites = np.flatnonzero(self.body.stems.codes != NONE)
         return np.column_stack([sites % self.body.width, sites // self.body.width])
 
-    def _test(self) -> tuple[Images, np.ndarray, np.ndarray]:
-        """The images that are tested at this stage, with their margins and rivals."""
+    def _current_answers(self) -> Answers:
+        """How the classifier does on its test images at this stage. Several panels share it."""
         assert self._images
-        if not self._tested or self._tested[0] != self.steps:
+        if self._answers is None or self._answers_stage != self.steps:
             order = np.random.default_rng(0).permutation(len(self._images.labels))
-            chosen = order if self.finished else order[:_SAMPLE]
-            images = Images(*(array[chosen] for array in self._images))
-            self._tested = self.steps, images, *self.body.network().margins(images)
-        return self._tested[1:]
+            chosen = order if self.finished else order[:_SAMPLED_IMAGES]
+            images = Images(self._images.pixels[chosen], self._images.labels[chosen])
+            margins, rivals = self.body.network().margins(images)
+            self._answers = Answers(images, margins, rivals)
+            self._answers_stage = self.steps
+        return self._answers
 
 
-def _loops(events: np.ndarray) -> np.ndarray:
-    """The events' rims, with both of a swap's."""
-    far = events[events[:, KIND] == SWAP]
-    far[:, [X, Y]] += far[:, [TO_X, TO_Y]]
-    e = np.vstack([events, far]).T[..., None]
-    rims = (e[LONG] * _CIRCLE.real + 1j * e[SHORT] * _CIRCLE.imag) * np.exp(1j * e[ANGLE])
-    return np.stack([e[X] + rims.real, e[Y] + rims.imag], -1)
+def _outlines(events: np.ndarray) -> np.ndarray:
+    """The events' ellipses, with both of a swap's, as (ellipse, point, 2) of x and y."""
+    partners = events[events[:, KIND] == SWAP]
+    partners[:, [X, Y]] += partners[:, [TO_X, TO_Y]]
+    columns = np.vstack([events, partners]).T[..., None]
+    upright = columns[LONG] * _UNIT_CIRCLE.real + 1j * columns[SHORT] * _UNIT_CIRCLE.imag
+    turned = upright * np.exp(1j * columns[ANGLE])
+    return np.stack([columns[X] + turned.real, columns[Y] + turned.imag], -1)
