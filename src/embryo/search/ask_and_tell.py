@@ -1,4 +1,8 @@
-"""Ask-and-tell optimisers from libraries. One is resumed by telling it its scores again."""
+"""The base of optimisers from libraries, which are *asked* for points and *told* their scores.
+
+A library's own state is never saved. To resume one, it is set up with the same seed and told the
+same scores again, which needs no evaluation.
+"""
 
 import zlib
 from abc import abstractmethod
@@ -13,51 +17,61 @@ from embryo.search.state import Log
 
 
 class AskAndTell(Optimiser):
-    """A subclass sets up its library from `changing` attributes alone, when first asked."""
+    """Logs the scores that a library is told, so that they can be replayed.
 
-    changing: tuple[str, ...] = "objective", "seed", "done", "_told", "_checksum"
-    not_saved = "_learnt", "_asked"
+    A subclass sets up its library when it is first asked, and not in `__init__`: by then a resumed
+    run has restored `seed` and the other attributes in `changing`.
+    """
+
+    changing: tuple[str, ...] = "objective", "seed", "done", "_scores", "_checksum"
+    not_saved = "_told", "_asked"
 
     def __init__(self, objective: BlackBox, rng: np.random.Generator) -> None:
-        self.objective, self.seed = objective, int(rng.integers(1 << 62))
-        self._told, self._learnt = Log(objective.goals), 0
+        self.objective = objective
+        self.seed = int(rng.integers(1 << 62))
+        self._scores = Log(objective.goals)
+        self._told = 0  # how many of those the library has been told
         self._rng = rng
         self._checksum = 0  # of the points whose scores were told last
 
     @abstractmethod
     def ask(self) -> np.ndarray:
-        """The next points."""
+        """The next population, as (point, size)."""
 
     @abstractmethod
     def tell(self, scores: np.ndarray) -> None:
         """Their scores, as (point, goal)."""
 
     def catch_up(self, check: Callable[[], None]) -> None:
-        """Another version of the library, or another CPU, may ask for other points."""
+        """Replay the logged scores.
+
+        Raises `DivergedError` if the library asks for other points than it did then, as it may in
+        another version or on another CPU.
+        """
         points = None
-        while self._learnt < len(self._told.rows):
+        while self._told < len(self._scores.rows):
             check()
             points = self.ask()
-            scores = self._told.rows[self._learnt :][: len(points)]
+            scores = self._scores.rows[self._told :][: len(points)]
             if len(scores) < len(points):
                 raise DivergedError
-            self._learn(scores)
+            self._tell_and_count(scores)
         if points is not None and zlib.crc32(points.tobytes()) != self._checksum:
             raise DivergedError
 
     def advance(self, allowed: int) -> Generation:
         points = self.ask()
         scores = self._score(points[:allowed])
-        if len(scores) == len(points):
-            self._told.extend(scores)
+        if len(scores) == len(points):  # or else the budget has cut the generation short
+            self._scores.extend(scores)
             self._checksum = zlib.crc32(points.tobytes())
-            self._learn(scores)
+            self._tell_and_count(scores)
         combined = self.objective.combined(scores)
         return Generation(points[combined.argmin()], float(combined.min()), len(scores))
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         return self.objective.score(points, self._rng)
 
-    def _learn(self, scores: np.ndarray) -> None:
+    def _tell_and_count(self, scores: np.ndarray) -> None:
         self.tell(scores)
-        self._learnt += len(scores)
+        self._told += len(scores)

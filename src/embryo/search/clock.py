@@ -1,4 +1,8 @@
-"""A search's time limit, and requests to stop."""
+"""A search's time limit, and requests to stop.
+
+The limit includes the last *verification*: the exact replay that makes a genome a result. So
+searching ends at an earlier *deadline*, which leaves a *reserve* of time for it.
+"""
 
 import contextlib
 import math
@@ -10,10 +14,10 @@ from embryo.compiled.compiler import compilations
 # Seconds for which a verification may go on, so that the newest genome counts.
 _GRACE_AFTER_LIMIT = 0.25
 _GRACE_AFTER_INTERRUPT = 0.5
-# The search stops early enough for a last verification, as a multiple of the one before.
-_LEAST_RESERVE = 1.3
+# The reserve, as a multiple of the time that the latest verification took.
+_LEAST_RESERVE = 1.3  # a margin, as the next genome may take more steps
 _AMPLE_RESERVE = 4.0  # also pays for the trials of self-repair
-_AMPLE_SHARE = 0.25  # of the time limit, at most
+_AMPLE_SHARE = 0.25  # of the time limit, at most, so that most of it is left for searching
 
 
 class Finished(Exception):  # noqa: N818
@@ -44,15 +48,16 @@ class Clock:
         self._interrupted_at: float | None = None
         self._checking = True
         self._verifying = False
-        self._verification = 0.0  # how long the last one took
+        self._verification = 0.0  # the seconds that the latest one took
 
     @property
     def seconds(self) -> float:
+        """Since the run began, without compiling and pauses."""
         return _now() - self._started if self._paused_at is None else self._paused_at
 
     @property
     def seconds_left(self) -> float:
-        """For searching, in this phase."""
+        """Until this phase's deadline. Never 0, so that one can divide by it."""
         return max(self._deadline - self.seconds, 1e-9)
 
     @property
@@ -69,6 +74,7 @@ class Clock:
         self._paused_at = max(self.seconds, at_least)
 
     def go_on(self) -> None:
+        """End a pause."""
         self._started = _now() - self.seconds
         self._paused_at = None
 
@@ -114,12 +120,15 @@ class Clock:
             if not self._verifying or waited > _GRACE_AFTER_INTERRUPT:
                 raise Finished("interrupted")
         if self._paused_at is None and not compilations.depth:
-            lenient = self._verifying or not self._verification  # there is no result yet
-            if self.seconds >= (self._limit + _GRACE_AFTER_LIMIT if lenient else self._deadline):
+            has_result = bool(self._verification)
+            may_use_reserve = self._verifying or not has_result
+            end = self._limit + _GRACE_AFTER_LIMIT if may_use_reserve else self._deadline
+            if self.seconds >= end:
                 raise Finished("time_limit")
 
     @property
     def _deadline(self) -> float:
         ample = min(_AMPLE_RESERVE * self._verification, _AMPLE_SHARE * self._limit)
         reserve = max(_LEAST_RESERVE * self._verification, ample)
-        return self.share * self._limit - reserve - min(self.closing, _AMPLE_SHARE * self._limit)
+        closing = min(self.closing, _AMPLE_SHARE * self._limit)
+        return self.share * self._limit - reserve - closing

@@ -1,4 +1,9 @@
-"""CMA-ES, by pycma."""
+"""CMA-ES (Hansen, 2016), by pycma: its options, and the limits on what it is asked to search.
+
+It samples each generation from a Gaussian, and adapts that Gaussian's mean, step size and
+covariance matrix to the best samples, the *parents*. A *diagonal* matrix scales each weight alone,
+which is far cheaper than a *full* one.
+"""
 
 import contextlib
 import functools
@@ -32,6 +37,7 @@ MAX_FULL_COVARIANCE_WEIGHTS = 4000
 
 
 def default_population(size: int) -> int:
+    """Hansen's rule, for points of this length."""
     return 4 + int(3 * math.log(size))
 
 
@@ -39,7 +45,7 @@ def check_size(weights: int, population: int | None, settings: CmaesSettings) ->
     """Refuse a search that would not fit in memory.
 
     Without a `population`, it is that of the settings, or else CMA-ES's usual one. NSGA-II has no
-    covariance matrix: give its population, and `Cmaes()`.
+    covariance matrix: give its population, and `CmaesSettings()`.
     """
     population = population or settings.population or default_population(weights)
     if population * weights > MAX_POPULATION_WEIGHTS:
@@ -56,7 +62,10 @@ def check_size(weights: int, population: int | None, settings: CmaesSettings) ->
 
 
 class CmaEs(AskAndTell):
-    """One run of CMA-ES. It is done when it has converged."""
+    """One run of CMA-ES from the attempt's point. It is done when it has converged.
+
+    `steps` are the first step sizes: one number, or several that are repeated over the weights.
+    """
 
     changing = *AskAndTell.changing, "_start", "_steps", "_population"
 
@@ -69,11 +78,14 @@ class CmaEs(AskAndTell):
         rng: np.random.Generator,
     ) -> None:
         super().__init__(attempt.objective, rng)
-        self._start, self._steps = attempt.point, np.resize(steps, attempt.objective.size)
-        self._population, self._settings = population, settings
+        self._start = attempt.point
+        self._steps = np.resize(steps, attempt.objective.size)
+        self._population = population
+        self._settings = settings
 
     @functools.cached_property
     def _es(self) -> Any:
+        """pycma's evolution strategy, with a random generator of its own."""
         rng = np.random.default_rng(self.seed)
         steps = self._steps
         options = _options(self._settings, len(steps), self._population)
@@ -142,7 +154,7 @@ def _diagonal_generations(settings: CmaesSettings, size: int, population: int) -
 
 
 def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, Any]:
-    """Numbers only: pycma evaluates any option that is text."""
+    """The settings as pycma's options. None is a user's text, which pycma would evaluate."""
     diagonal = _diagonal_generations(settings, size, population)
     options = _recombination(settings, population) | {
         "popsize": population,
@@ -154,19 +166,20 @@ def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, A
     if factor > 1:
         fastest = _FASTEST_LEARNING_RATE / _learning_rate(options, size, bool(diagonal))
         factor = min(factor, max(fastest, 1))
-    # Generations in which the covariance moves by 1%.
-    lazy = size**2 / (50 * population + 200) / max(factor, 1)
+    # Decomposing the matrix is costly, so it waits until the covariance has moved by about 1%.
+    usual_wait = size**2 / (50 * population + 200) / max(factor, 1)
     options |= {
         "CMA_diagonal": diagonal,
         "CMA_on": factor,
         "CSA_dampfac": settings.damping_factor,
-        "updatecovwait": settings.decompose_every or lazy,
+        "updatecovwait": settings.decompose_every or usual_wait,
         # Negative weights need a fresh decomposition, or a variance can turn negative.
-        "CMA_active": (settings.decompose_every or 0) <= max(lazy, 1),
+        "CMA_active": (settings.decompose_every or 0) <= max(usual_wait, 1),
         "tolfun": settings.tol_fun,
         "tolfunhist": settings.tol_fun_hist,
         "tolx": settings.tol_x,
         "tolfacupx": settings.tol_up_x,
+        # Budgets and stalling are the tracker's to judge.
         "maxiter": np.inf,
         "tolflatfitness": np.inf,
         "tolstagnation": 0,
@@ -180,15 +193,22 @@ def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, A
 
 
 def _recombination(settings: CmaesSettings, population: int) -> dict[str, Any]:
+    """The options that say how much each sample, by rank, counts toward the next mean."""
     parents = min(settings.parents or population // 2, population - 1)
     if settings.recombination == "log":
         return {"CMA_mu": parents if settings.parents else None}
-    shares = range(parents, 0, -1) if settings.recombination == "lin" else [1] * parents
-    return {"CMA_recombination_weights": [*map(float, shares), *[0.0] * (population - parents)]}
+    if settings.recombination == "lin":
+        weights = [float(weight) for weight in range(parents, 0, -1)]
+    else:
+        weights = [1.0] * parents
+    return {"CMA_recombination_weights": weights + [0.0] * (population - parents)}
 
 
 def _learning_rate(options: dict[str, Any], size: int, diagonal: bool) -> float:
-    """pycma's own for the covariance matrix: that of the rank-one plus the rank-mu update."""
+    """pycma's learning rate for the covariance: that of the rank-one plus the rank-mu update."""
     cheap = options | {"CMA_diagonal": True}  # builds no matrix, but works out both kinds of rate
     rates = _pycma().CMAEvolutionStrategy(np.zeros(size), 1, cheap).sp
-    return max(rates.c1 + rates.cmu, rates.c1_sep + rates.cmu_sep if diagonal else 0)
+    full_rate = rates.c1 + rates.cmu
+    if diagonal:
+        return max(full_rate, rates.c1_sep + rates.cmu_sep)
+    return full_rate

@@ -22,7 +22,10 @@ Diagonal = Annotated[float, Meta(ge=-1, le=1e300, description="a number from 0 u
 
 
 class CmaesSettings(Struct, frozen=True, kw_only=True):
-    """CMA-ES's own settings. None leaves the choice to the stage, or to pycma."""
+    """CMA-ES's own settings, as docs/settings.md lists them.
+
+    None leaves the choice to the model's schedule, or to pycma.
+    """
 
     initial_x: Point | None = None
     typical_x: Point | None = None

@@ -1,7 +1,8 @@
 """What a search leaves behind so that it can be resumed.
 
 A search is resumed by running its schedule again. Each attempt has an *entry* in the journal, from
-which it takes its outcome in place of working. Only the last entry holds an optimiser's state.
+which it takes its outcome without running its optimiser. Only the last entry holds an optimiser's
+state, since only that attempt may have to go on.
 """
 
 from embryo.search.state import State
@@ -12,7 +13,7 @@ class DivergedError(Exception):
 
 
 class Journal:
-    """The entries of all phases, and a place among them.
+    """The entries of all phases, and how far the search has come through them.
 
     Attributes:
         phases: for each, its `entries`, the `premise` on which they hold and, once it has ended,
@@ -26,6 +27,7 @@ class Journal:
         self._read = 0
 
     def begin_phase(self, premise: str) -> None:
+        """Move on to the next phase, before its first entry."""
         self._phase += 1
         self._premise = premise
         self._read = 0
@@ -51,8 +53,8 @@ class Journal:
         return entry
 
     def write(self, entry: State) -> None:
-        """Record the present attempt."""
-        if not self.phase:
+        """Record the present attempt, in place of its earlier entry and any that follow."""
+        if not self.phase:  # new, or its premise has changed: later phases no longer hold either
             skipped = [{"premise": None}] * self._phase
             earlier = (self.phases + skipped)[: self._phase]
             self.phases[:] = [*earlier, {"premise": self._premise, "entries": []}]

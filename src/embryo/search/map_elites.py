@@ -16,7 +16,7 @@ from embryo.search.optimiser import Attempt
 from embryo.search.state import Stateful
 
 NO_NICHE = -1
-_MEAN_RANK = 30  # of a pick: mostly good elites, and now and then any
+_MEAN_RANK = 30  # of a picked elite: lower favours the best ones, and higher explores more niches
 
 
 class Described(BlackBox):
@@ -41,11 +41,13 @@ class Archive(Stateful):
         self._genomes = np.empty((0, size))
 
     def add(self, genomes: np.ndarray, scores: np.ndarray, niches: np.ndarray) -> None:
+        """Offer genomes (count, size), with their scores (count,) and niches (count,)."""
         placed = niches != NO_NICHE
         niches = np.append(niches[placed], self._niches)
         scores = np.append(scores[placed], self._scores)
         order = scores.argsort(kind="stable")  # a newcomer wins a tie, and so drifts over plateaus
-        kept = order[np.sort(np.unique(niches[order], return_index=True)[1])]
+        _, first_of_each_niche = np.unique(niches[order], return_index=True)
+        kept = order[np.sort(first_of_each_niche)]
         self._niches = niches[kept]
         self._scores = scores[kept]
         self._genomes = np.vstack([genomes[placed], self._genomes])[kept]
@@ -61,7 +63,8 @@ class Archive(Stateful):
 class Emitter(CmaEs):
     """A run of CMA-ES that offers every genome that it tries to one of several archives.
 
-    It holds them all, because a checkpoint has only the last optimiser's state.
+    That one is `archives[chosen]`. It holds the others too, so that they are saved: a checkpoint
+    has only the last optimiser's state.
     """
 
     changing = *CmaEs.changing, "_archives"

@@ -1,4 +1,7 @@
-"""NSGA-II, by pymoo."""
+"""NSGA-II (Deb et al., 2002), by pymoo: evolution toward several goals at once.
+
+It looks for the *Pareto front*: the points that no other point beats on every goal.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -9,17 +12,26 @@ from embryo.search.ask_and_tell import AskAndTell
 from embryo.search.objective import BlackBox
 from embryo.search.state import State
 
-_BOUND = 10.0  # on every weight, unless the start lies further out
+# On every weight, unless the start lies further out. NSGA-II needs bounds, and scales its mutations
+# by them: wider ones allow stronger weights, but make the search coarser.
+_BOUND = 10.0
 
 
 class Nsga2(AskAndTell):
-    """Its legacy is the last population, as `points`, and those of them on the `front`."""
+    """One run of NSGA-II from a first population. Both attributes are its carried state.
+
+    Attributes:
+        points: the present population, as (point, size).
+        front: those of them that are on the Pareto front.
+    """
 
     changing = *AskAndTell.changing, "_start", "points", "front"
 
     def __init__(self, objective: BlackBox, points: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(objective, rng)
-        self._start, self.points, self.front = points, points, points[:0]
+        self._start = points
+        self.points = points
+        self.front = points[:0]
 
     @cached_property
     def _algorithm(self) -> Any:
@@ -27,7 +39,8 @@ class Nsga2(AskAndTell):
         from pymoo.core.problem import Problem
         from pymoo.core.termination import NoTermination
 
-        points, bound = self._start, max(_BOUND, float(abs(self._start).max()))
+        points = self._start
+        bound = max(_BOUND, float(abs(points).max()))
         problem = Problem(n_var=points.shape[1], n_obj=self.objective.goals, xl=-bound, xu=bound)
         algorithm = NSGA2(len(points), points.copy(), eliminate_duplicates=False)
         return algorithm.setup(problem, termination=NoTermination(), seed=self.seed)
@@ -38,7 +51,8 @@ class Nsga2(AskAndTell):
 
     def tell(self, scores: np.ndarray) -> None:
         self._algorithm.tell(infills=self._asked.set("F", scores))
-        self.points, self.front = self._algorithm.pop.get("X"), self._algorithm.opt.get("X")
+        self.points = self._algorithm.pop.get("X")
+        self.front = self._algorithm.opt.get("X")
 
     def carried_state(self) -> State:
         return {"points": self.points, "front": self.front}

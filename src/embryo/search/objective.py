@@ -95,6 +95,8 @@ class BlackBox(Objective):
 
 
 class Gradient(NamedTuple):
+    """What `Differentiable.gradient` returns."""
+
     losses: np.ndarray  # one for each goal
     gradient: np.ndarray  # of their combination
     state: State  # to pass to the next call
@@ -116,6 +118,7 @@ class Differentiable(Objective):
     provenance: Provenance = "learnt"
 
     def first_state(self) -> State:
+        """The state to pass to the first call of `gradient`."""
         return {}
 
     @abstractmethod

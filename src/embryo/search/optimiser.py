@@ -1,4 +1,4 @@
-"""What an optimiser is to the tracker that drives it."""
+"""The interface of an optimiser, and the records that the tracker keeps while it drives one."""
 
 import math
 from abc import ABC, abstractmethod
@@ -16,18 +16,27 @@ Kind_co = TypeVar("Kind_co", bound=Objective, covariant=True)
 
 @dataclass
 class Attempt(Stateful, Generic[Kind_co]):
-    """One run of an optimiser on one objective, and the best that it has found."""
+    """One run of an optimiser on one objective, and the best that it has found.
+
+    Attributes:
+        stage: its name in the output and in history.csv.
+        point: where it starts, and later its best point, (size,).
+        score: that point's.
+        verified: what `score` was when the point was last verified.
+    """
 
     stage: str
     objective: Kind_co
     point: np.ndarray
     score: float = math.inf
-    verified: float = math.inf  # the score when its point was last verified
+    verified: float = math.inf
     changing = "point", "score", "verified"
 
     def rescore(self, stage: str) -> None:
         """Go on under a changed objective, whose scores do not compare with the old ones."""
-        self.stage, self.score, self.verified = stage, math.inf, math.inf
+        self.stage = stage
+        self.score = math.inf
+        self.verified = math.inf
 
 
 class Generation(NamedTuple):
@@ -46,31 +55,39 @@ class Optimiser(Stateful, ABC):
 
     @abstractmethod
     def advance(self, allowed: int) -> Generation:
-        """Take a generation of at most so many evaluations."""
+        """Run one generation, with at most `allowed` evaluations."""
 
     def catch_up(self, check: Callable[[], None]) -> None:
         """After `restore`, rebuild whatever was not saved. Call `check` between long steps."""
 
     def carried_state(self) -> State:
-        """What its caller needs of it afterwards. A resumed run restores nothing else."""
+        """What the schedule needs of it once it has ended. The journal keeps nothing else of it."""
         return {"done": self.done}
 
 
 class Patience(Stateful):
-    """Notices when a falling series has stopped falling by a worthwhile share."""
+    """Early stopping: notices when a series of scores no longer improves enough.
 
-    changing = "_mark", "_idle"
+    It is exhausted after `length` scores in a row have failed to beat the last improvement by
+    the share `gain`.
+    """
+
+    changing = "_last_improvement", "_idle"
 
     def __init__(self, length: float, gain: float = 0.1) -> None:
-        self._length, self._gain = length, gain
-        self._mark, self._idle = math.inf, 0
+        self._length = length
+        self._gain = gain
+        self._last_improvement = math.inf
+        self._idle = 0
 
     def shorten(self, length: float) -> None:
         self._length = min(self._length, length)
 
     def exhausted_by(self, score: float) -> bool:
-        if score < self._mark * (1 - self._gain):
-            self._mark, self._idle = score, 0
+        """Count the next score, and say whether it is time to stop."""
+        if score < self._last_improvement * (1 - self._gain):
+            self._last_improvement = score
+            self._idle = 0
         else:
             self._idle += 1
         return self._idle >= self._length

@@ -24,9 +24,11 @@ class Stateful:
     not_saved: tuple[str, ...] = ()
 
     def state(self) -> State:
+        """A snapshot of the attributes in `changing`, which later changes leave alone."""
         return {name: _saved(getattr(self, name)) for name in self.changing}
 
     def restore(self, state: State) -> None:
+        """Go back to a snapshot."""
         for name in self.changing:
             setattr(self, name, _restored(getattr(self, name), state[name]))
 
@@ -35,8 +37,10 @@ class Stateful:
         found: dict[str, object] = {}
         for name, value in vars(self).items():
             if name in self.changing:
-                for part in value if isinstance(value, list) else [value]:
-                    found |= part.constants() if isinstance(part, Stateful) else {}
+                parts = value if isinstance(value, list) else [value]
+                for part in parts:
+                    if isinstance(part, Stateful):
+                        found |= part.constants()
             elif name not in self.not_saved and not _is_cached(type(self), name):
                 found[f"{type(self).__name__}.{name}"] = _summary(value)
         return found
@@ -56,7 +60,8 @@ def _is_cached(kind: type, name: str) -> bool:
 def _summary(value: object) -> object:
     """Data is summed up by its content, and any other object by its identity."""
     if isinstance(value, np.ndarray):
-        return value.shape, value.flat[:: value.size // _SAMPLED_NUMBERS + 1].tobytes()
+        stride = value.size // _SAMPLED_NUMBERS + 1
+        return value.shape, value.flat[::stride].tobytes()
     if isinstance(value, Stateful):
         return _summary(value.state())
     if isinstance(value, dict):
@@ -73,7 +78,9 @@ def _saved(value: Any) -> Any:
         return value.state()
     if isinstance(value, list):
         return [_saved(item) for item in value]
-    return value.copy() if isinstance(value, np.ndarray) and value.flags.writeable else value
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        return value.copy()
+    return value
 
 
 def _restored(current: Any, saved: Any) -> Any:
@@ -88,25 +95,30 @@ def _restored(current: Any, saved: Any) -> Any:
 class Log(Stateful):
     """Rows that are only ever added to, so that saving them needs no copy."""
 
-    changing = "_room", "_count"
+    changing = "_buffer", "_count"
 
     def __init__(self, *row_shape: int) -> None:
-        self._room, self._count = np.empty((0, *row_shape)), 0
+        self._buffer = np.empty((0, *row_shape))
+        self._count = 0
 
     @property
     def rows(self) -> np.ndarray:
-        rows = self._room[: self._count]
+        """A read-only view, (count, *row_shape)."""
+        rows = self._buffer[: self._count]
         rows.flags.writeable = False
         return rows
 
     def extend(self, rows: np.ndarray) -> None:
         count = self._count + len(rows)
-        if count > len(self._room):
-            self._room = np.concatenate([self.rows, np.empty((count, *self._room.shape[1:]))])
-        self._room[self._count : count], self._count = rows, count
+        if count > len(self._buffer):  # about double it, so that rows are seldom copied
+            spare = np.empty((count, *self._buffer.shape[1:]))
+            self._buffer = np.concatenate([self.rows, spare])
+        self._buffer[self._count : count] = rows
+        self._count = count
 
     def state(self) -> State:
         return {"rows": self.rows}
 
     def restore(self, state: State) -> None:
-        self._room, self._count = state["rows"], len(state["rows"])
+        self._buffer = state["rows"]
+        self._count = len(self._buffer)

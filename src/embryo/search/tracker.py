@@ -1,4 +1,9 @@
-"""Keeps a search's budget and its best verified genome, and says when to stop."""
+"""Keeps a search's budget and its best verified genome, and says when to stop.
+
+A *budget* is a limit on evaluations, generations or seconds. A resumed search runs its schedule
+again from the start, taking each attempt's outcome from the journal. Until it reaches the last
+entry it is *catching up*: the clock stands still, and no budget ends it.
+"""
 
 import contextlib
 import json
@@ -17,6 +22,8 @@ from embryo.search.objective import Objective, Outcome
 from embryo.search.optimiser import Attempt, Optimiser, Patience
 from embryo.search.state import State, check_constants
 from embryo.settings import RunSettings
+
+_UNLIMITED = 1 << 62  # evaluations; an integer, as optimisers slice with it
 
 
 class Counts(NamedTuple):
@@ -43,7 +50,11 @@ class Progress:
 
     Example:
         ```python
-        embryo.optimize("flag.png", progress=lambda now: print(now.generation, now.best.fitness))
+        def show(now: embryo.Progress) -> None:
+            print(now.generation, now.stage, now.best.fitness)
+
+
+        embryo.optimize("flag.png", generations=3, progress=show)
         ```
     """
 
@@ -64,9 +75,14 @@ class Tracker:
     Only a time limit or an interruption makes what it does depend on the clock.
 
     Attributes:
+        rng: the only generator that a search may draw from. The journal records its state.
+        listeners: called after every generation.
+        phase: the present one, from 0.
+        generation, evaluations: what this phase has spent.
         start: the genome that the phase goes on from, if it does not start afresh.
+        best: the phase's best verified genome.
         catching_up: whether a resumed phase has yet to reach the end of its journal.
-        on_caught_up: hears of the phase, its generation and its best genome at that moment.
+        on_caught_up: called when it has, with the phase, its generation and its best genome.
     """
 
     def __init__(self, settings: RunSettings, budget: State) -> None:
@@ -92,19 +108,26 @@ class Tracker:
         share_of_time: float = 1.0,
         premise: str = "",
     ) -> None:
-        """Only the clock runs on from the last phase, up to that share of the time limit.
+        """Start the next phase, with new counts and a new random stream. The clock runs on.
 
-        A resumed phase starts afresh if its `premise` has changed.
+        Args:
+            start: A verified genome to go on from.
+            spent: What an earlier run had spent on this phase to reach `start`.
+            share_of_time: How much of the time limit may have passed when this phase ends.
+            premise: Stands for what the phase before found. If that has changed, a resumed phase
+                ignores its journal and starts afresh.
         """
         seed = self.settings.seed or 0
         self.phase += 1
         self.generation, self.evaluations = spent or Counts()
-        # A search that goes on from its best genome should not repeat its first attempts.
-        entropy = [abs(seed), seed < 0, self.phase, *[self.generation] * bool(self.generation)]
+        entropy = [abs(seed), seed < 0, self.phase]
+        if self.generation:  # going on from its best genome, it should not repeat its attempts
+            entropy.append(self.generation)
         self.rng.bit_generator.state = np.random.PCG64(entropy).state
         self.journal.begin_phase(premise)
         self.clock.share = share_of_time
-        self.start = self.best = start
+        self.start = start
+        self.best = start
         self._attempt: Attempt[Objective] | None = None
         # If it was interrupted before it had caught up with the phase before, it never will.
         self.catching_up = self.catching_up or bool(self.journal.entries)
@@ -115,11 +138,11 @@ class Tracker:
 
     @property
     def evaluations_left(self) -> int:
-        return (self.settings.evaluations or 1 << 62) - self.evaluations
+        return (self.settings.evaluations or _UNLIMITED) - self.evaluations
 
     @property
     def has_budget(self) -> bool:
-        """While a resumed search retraces its steps: whether it had one then."""
+        """Whether the user set a budget. While catching up: whether there was one at the time."""
         entry = self.journal.next_entry
         return entry["has_budget"] if entry else any(self.settings.budget.values())
 
@@ -130,7 +153,11 @@ class Tracker:
         patience: Patience | None = None,
         goal: float = -math.inf,
     ) -> State:
-        """Advance it until it is done, stalls or reaches the goal. Return its carried state."""
+        """Advance an optimiser until it is done, exhausts `patience`, or scores `goal` or less.
+
+        The attempt is updated with the best point. Returns the optimiser's `carried_state`: read
+        that, and not the optimiser, which does not run while a resumed search catches up.
+        """
         self._attempt = attempt
         patience = patience or Patience(math.inf)
         heading = {"beginning": self._digest(attempt), "has_budget": self.has_budget}
@@ -146,20 +173,19 @@ class Tracker:
             assert self.best
             over = optimiser.done or attempt.score <= goal or patience.exhausted_by(attempt.score)
             generations += 1
-            if over or generations.bit_count() == 1:  # ever more rarely, as it takes time
+            if over or generations.bit_count() == 1:  # at powers of two, as it takes time
                 check_constants(optimiser, constants)
-            entry = heading | self._progress_entry() | {
+            entry = {
+                **heading,
+                **self._progress_entry(),
                 "over": bool(over),
                 "rng": json.dumps(self.rng.bit_generator.state),
                 "attempt": attempt.state(),
                 "carried_state": optimiser.carried_state(),
                 "optimiser": [optimiser.state(), patience.state()],
-            }  # fmt: skip
+            }
             self.journal.write(entry)
-            counts = self.phase, self.generation, self.evaluations, self.clock.seconds
-            found = score, attempt.objective.genome(point), attempt.objective.config
-            for listener in self.listeners:
-                listener(Progress(*counts, attempt.stage, *found, self.best))
+            self._tell_listeners(attempt, point, score)
             self.check()
         return entry["carried_state"]
 
@@ -178,7 +204,10 @@ class Tracker:
                 self.best = outcome
 
     def conclude(self, attempt: Attempt[Objective] | None = None) -> None:
-        """After an attempt at full size: without a budget, any success ends the search."""
+        """Verify a finished attempt, and end the search if its goal is reached.
+
+        Without a budget, any success counts as that, even one that could still be improved.
+        """
         if attempt:
             self.verify(attempt)
         if reason := self._reached():
@@ -195,12 +224,17 @@ class Tracker:
         """End the search if its goal is reached, or its budget spent."""
         if not self.catching_up:
             spent = Counts(self.generation, self.evaluations)
-            if reason := (self.best and self._reached()) or self._exhausted(spent):
+            reason = self._reached() if self.best else None
+            reason = reason or self._exhausted(spent)
+            if reason:
                 raise Finished(reason)
         self.clock.check()
 
     def end_phase(self, stop: str) -> Outcome | None:
-        """The best genome, with the attempt that was cut short if there is time to verify it."""
+        """Record why the phase ended, and return its best genome.
+
+        The attempt that was cut short is verified first, if there is time.
+        """
         if self.catching_up:
             if stop != "interrupted":
                 raise DivergedError
@@ -208,7 +242,8 @@ class Tracker:
         if self._attempt and self._attempt.score < math.inf:
             with contextlib.suppress(Finished):
                 self.verify(self._attempt)
-        if self.journal.entries and not self.clock.interrupted:  # an extension starts from no worse
+        if self.journal.entries and not self.clock.interrupted:
+            # A run that is resumed with a larger budget then starts with this genome.
             self.journal.entries[-1] |= self._progress_entry()
             self.journal.phase["ending"] = {"stop": stop, "budget": self._budget}
         return self.best
@@ -216,7 +251,10 @@ class Tracker:
     def _count(
         self, attempt: Attempt[Objective], point: np.ndarray, score: float, cost: int
     ) -> None:
-        """A generation whose verification is cut short does not count."""
+        """Take in a generation's best point, and verify it if it is promising or the last.
+
+        The counts move last, so a generation whose verification is cut short does not count.
+        """
         spent = Counts(self.generation + 1, self.evaluations + cost)
         if score < attempt.score:
             attempt.point = point
@@ -225,12 +263,29 @@ class Tracker:
             self.verify(attempt)
         self.generation, self.evaluations = spent
 
+    def _tell_listeners(self, attempt: Attempt[Objective], point: np.ndarray, score: float) -> None:
+        assert self.best
+        progress = Progress(
+            phase=self.phase,
+            generation=self.generation,
+            evaluations=self.evaluations,
+            seconds=self.clock.seconds,
+            stage=attempt.stage,
+            score=score,
+            genome=attempt.objective.genome(point),
+            config=attempt.objective.config,
+            best=self.best,
+        )
+        for listener in self.listeners:
+            listener(progress)
+
     def _digest(self, attempt: Attempt[Objective]) -> int:
         """A checksum of how an optimiser's run begins, by which to notice a changed schedule."""
         text = attempt.stage + json.dumps(self.rng.bit_generator.state)
         return zlib.crc32(text.encode() + attempt.point.tobytes())
 
     def _progress_entry(self) -> State:
+        """The part of a journal entry that is about the whole phase."""
         assert self.best
         return {
             "counts": [self.generation, self.evaluations],
@@ -242,13 +297,15 @@ class Tracker:
     def _restore(
         self, entry: State, attempt: Attempt[Objective], optimiser: Optimiser, patience: Patience
     ) -> None:
+        """Put the search in the state that a journal entry records."""
         self.clock.check()
         self.clock.pause(entry["seconds"])
         try:
             attempt.restore(entry["attempt"])
             if "optimiser" in entry:
-                optimiser.restore(entry["optimiser"][0])
-                patience.restore(entry["optimiser"][1])
+                optimiser_state, patience_state = entry["optimiser"]
+                optimiser.restore(optimiser_state)
+                patience.restore(patience_state)
         except (KeyError, ValueError) as error:
             raise DivergedError from error
         self.generation, self.evaluations = entry["counts"]
@@ -257,8 +314,12 @@ class Tracker:
             with self.clock.verifying():
                 self.best = attempt.objective.verify(entry["best"])
             self.best.provenance = entry["provenance"]
-        if self.journal.next_entry:
-            return
+        if not self.journal.next_entry:
+            self._finish_catching_up(optimiser)
+
+    def _finish_catching_up(self, optimiser: Optimiser) -> None:
+        """Go on searching, unless the phase had ended under the very same budget."""
+        assert self.best
         ending = self.journal.phase.get("ending")
         ended = ending and ending["budget"] == self._budget
         if not ended:
@@ -271,20 +332,25 @@ class Tracker:
         self.check()
 
     def _is_promising(self, attempt: Attempt[Objective], best: Outcome) -> bool:
+        """Whether the attempt's score is worth the cost of a verification."""
         share = attempt.objective.verify_below
-        if share and attempt.score <= (self.settings.stop_fitness or 0):
+        if not share:
+            return False
+        if attempt.score <= (self.settings.stop_fitness or 0):
             return True
-        return attempt.score < min(share * attempt.verified, best.fitness) if share else False
+        return attempt.score < min(share * attempt.verified, best.fitness)
 
     def _reached(self) -> str | None:
+        """The reason to stop, if the best genome is good enough."""
         assert self.best
         if self.settings.stop_fitness is not None:
             return "stop_fitness" if self.best.fitness <= self.settings.stop_fitness else None
         return self.best.success if self.best.is_final(self.has_budget) else None
 
     def _exhausted(self, spent: Counts) -> str | None:
+        """The name of the budget that these counts use up, if any."""
         if spent.evaluations >= (self.settings.evaluations or math.inf):
             return "evaluations"
-        return (
-            "generations" if spent.generations >= (self.settings.generations or math.inf) else None
-        )
+        if spent.generations >= (self.settings.generations or math.inf):
+            return "generations"
+        return None
