@@ -1,26 +1,35 @@
-"""CMA-ES under unusual settings."""
+"""CMA-ES under unusual settings, and what it assumes of pycma's internals."""
 
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from embryo.errors import InputError
-from embryo.search.cmaes import CmaEs, _options, check_size, default_population
+from embryo.search.cmaes import CmaEs, _learning_rate, _options, check_size, default_population
 from embryo.search.cmaes_settings import CmaesSettings
 from embryo.search.optimiser import Attempt
 
 TWO_POINT_SIZE = 310  # from 300 weights, pycma adapts the step size in another way
 
 
-def evolve(size, generations=12, **options):
-    """The last generation on a sphere."""
+def strategy_for(size, **options):
     settings = CmaesSettings(**options)
     objective = SimpleNamespace(size=size, goals=1, combined=lambda scores: scores[:, 0])
     attempt = Attempt("", objective, np.resize(settings.initial_x or 1.0, size))
     population = settings.population or default_population(size)
     rng = np.random.default_rng(1)
-    strategy = CmaEs(attempt, settings.step_sizes or 0.3, population, settings, rng)
+    return CmaEs(attempt, settings.step_sizes or 0.3, population, settings, rng)
+
+
+def evolve(size, generations=12, **options):
+    return advance(strategy_for(size, **options), generations)
+
+
+def advance(strategy, generations):
+    """The last generation on a sphere."""
     for _ in range(generations):
         points = strategy.ask()
         strategy.tell((points**2).sum(1, keepdims=True))
@@ -80,3 +89,50 @@ def test_what_fits_is_not():
     check_size(200_000, None, CmaesSettings())
     check_size(200_000, 50, CmaesSettings(diagonal_generations=1))
     check_size(4000, None, CmaesSettings(diagonal_generations=0))
+
+
+QUICK_IMPORT = """
+import sys
+from embryo.search.cmaes import _pycma
+
+_pycma().CMAEvolutionStrategy([0, 0], 1, {"verbose": -10}).ask()
+assert not {"scipy.stats", "matplotlib.pyplot"} & sys.modules.keys()
+import matplotlib.pyplot, scipy.stats
+"""
+
+
+def test_pycma_loads_without_its_optional_libraries_and_leaves_them_importable():
+    subprocess.run([sys.executable, "-c", QUICK_IMPORT], check=True)
+
+
+def test_the_consistency_check_is_what_draws_on_the_global_generator():
+    strategy = strategy_for(TWO_POINT_SIZE)
+    advance(strategy, 1)
+    del strategy._es.adapt_sigma.check_consistency  # pycma's own is back
+    np.random.seed(1)
+    advance(strategy, 11)
+    assert np.random.random() != np.random.RandomState(1).random()
+
+
+def test_the_sampler_of_the_full_matrix_keeps_our_generator_and_our_wait():
+    strategy = strategy_for(10, diagonal_generations=2, decompose_every=5)
+    advance(strategy, 1)
+    diagonal = strategy._es.sm
+    advance(strategy, 3)
+    full = strategy._es.sm
+    assert full is not diagonal
+    assert full.randn is strategy._es.opts["randn"]
+    before = full.count_eigen
+    advance(strategy, 20)
+    assert 3 <= full.count_eigen - before <= 5
+
+
+def test_the_learning_rates_are_those_of_the_literature():
+    size = 100
+    options = _options(CmaesSettings(recombination="equal"), size, 20)
+    parents = 10
+    rank_one = 2 / ((size + 1.3) ** 2 + parents)
+    rank_mu = 2 * (parents - 2 + 1 / parents) / ((size + 2) ** 2 + parents)
+    full = _learning_rate(options, size, diagonal=False)
+    assert full == pytest.approx(rank_one + rank_mu, rel=0.1)
+    assert 10 * full < _learning_rate(options, size, diagonal=True) < 1

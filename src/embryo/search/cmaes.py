@@ -3,6 +3,10 @@
 It samples each generation from a Gaussian, and adapts that Gaussian's mean, step size and
 covariance matrix to the best samples, the *parents*. A *diagonal* matrix scales each weight alone,
 which is far cheaper than a *full* one.
+
+This file relies on some of pycma's internals: how it imports optional libraries, and the
+attributes `adapt_sigma`, `sm` and `sp` of a strategy. So pyproject.toml caps its version, and
+tests/test_cmaes.py checks each of them.
 """
 
 import contextlib
@@ -133,7 +137,12 @@ def _calling_pycma(settings: CmaesSettings) -> Iterator[None]:
 
 @functools.cache
 def _pycma() -> Any:
-    """Most of its import time would go to two optional libraries that no search uses."""
+    """Import pycma without two optional libraries that no search uses.
+
+    They would take some 40% of the time until a run's first generation, and pycma has no option to
+    leave them out. Python refuses to import a name that `sys.modules` maps to None, and pycma then
+    does without.
+    """
     optional = [name for name in ("scipy.stats", "matplotlib.pyplot") if name not in sys.modules]
     sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
     try:
