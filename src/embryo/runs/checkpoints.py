@@ -1,4 +1,8 @@
-"""What a run keeps so that it can be resumed, and whether that still holds."""
+"""A run's checkpoint: what it saves so that it can be resumed exactly.
+
+Resuming runs the search's code again along its journal, so a checkpoint holds a *fingerprint* of
+that code, and is unusable once the code has changed.
+"""
 
 import functools
 import hashlib
@@ -24,7 +28,7 @@ class Checkpoint:
     """Where a search began, and the journal of all that it has done since.
 
     Attributes:
-        genomes: those that it went on from, if any.
+        genomes: those that the search began from, if any.
         spent: by phase, what the run had spent by then.
         seconds: how long it had run by then.
         warm: whether it began from the run's own best genome, having lost an earlier state.
@@ -49,6 +53,7 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
+        """Raises `UnusableError` if it is missing or damaged, or from other code."""
         if not path.exists():
             raise UnusableError("there is no checkpoint")
         try:
@@ -58,11 +63,11 @@ class Checkpoint:
         if not content or content.get("fingerprint") != _fingerprint():
             raise UnusableError("the checkpoint is from another version of embryo or a library")
         return cls(
-            {name: parse_params(text, path) for name, text in content["genomes"].items()},
-            [Counts(*counts) for counts in content["spent"]],
-            content["seconds"],
-            content["warm"],
-            Journal(content["phases"]),
+            genomes={name: parse_params(text, path) for name, text in content["genomes"].items()},
+            spent=[Counts(*counts) for counts in content["spent"]],
+            seconds=content["seconds"],
+            warm=content["warm"],
+            journal=Journal(content["phases"]),
         )
 
     @functools.cached_property
@@ -72,7 +77,7 @@ class Checkpoint:
 
 @functools.cache
 def _fingerprint() -> str:
-    """A journal is retraced by running the search's code again, so only the same code will do."""
+    """A hash of this package's source, and of the versions of the libraries."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     versions = " ".join(metadata.version(name) for name in _LIBRARIES)
     content = b"".join(path.read_bytes() for path in sources) + versions.encode()

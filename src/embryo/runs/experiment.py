@@ -1,4 +1,9 @@
-"""Gathers an experiment from its files and overrides."""
+"""Gathers an *experiment*, which is a model and its task, from all that the user gave.
+
+Settings come from an experiment file, a cmaes.conf, an initial genome, and *overrides*: those of
+the command line or the library call. Until it is checked, each is an `Entry`: a value, with the
+place where it was written, for error messages.
+"""
 
 import os
 import secrets
@@ -60,7 +65,12 @@ class Experiment:
         """A `model_seed` follows the seed, unless the user gave it."""
         if "model_seed" in self.settings.given:
             return self.with_values(seed=seed)
-        return self.with_values(seed=seed, model_seed=seed % 2**32)
+        return self.with_values(seed=seed, model_seed=default_model_seed(seed))
+
+
+def default_model_seed(seed: int) -> int:
+    """A `seed` may be any integer, but a `model_seed` has 32 bits."""
+    return seed % 2**32
 
 
 def load_experiment(
@@ -70,7 +80,18 @@ def load_experiment(
     overrides: Entries | None = None,
     plugins: dict[str, Any] | None = None,
 ) -> Experiment:
-    """`pictures` and `overrides` beat `config`, which beats the file in `folder`."""
+    """Read and check an experiment. If it has no seed, it gets a fresh one.
+
+    Where they disagree, `pictures` and `overrides` come first, then `config`, then the experiment
+    file, and last the settings of an initial genome.
+
+    Args:
+        pictures: The targets: files, images or arrays.
+        folder: A folder with an experiment file, or such a file.
+        config: A cmaes.conf.
+        overrides: Settings from the command line or the library call.
+        plugins: Python objects that were passed to the library, by keyword.
+    """
     file = _find_file(folder) if folder else None
     folder = file.parent if file else None
     entries = _read_file(file) if file else {}
@@ -78,24 +99,26 @@ def load_experiment(
     if config:
         cmaes, notes = read_cmaes_conf(config)
         entries = {"search": Entry("cmaes", str(config))} | entries | cmaes
-    overrides = (overrides or {}) | ({"targets": Entry(list(pictures))} if pictures else {})
+    overrides = dict(overrides or {})
+    if pictures:
+        overrides["targets"] = Entry(list(pictures))
     entries |= overrides
     # A path in a file is relative to that file, and any other to the working folder.
-    homes = {key: Path() if key in overrides else folder or Path() for key in PATH_KEYS}
+    file_home = folder or Path()
+    homes = {key: Path() if key in overrides else file_home for key in PATH_KEYS}
     asked = models.find_model(*entries["model"]) if "model" in entries else None
     initial = _initial(entries.get("initial_genome", Entry(None)), homes["initial_genome"], asked)
     model = initial.model
     sources = Sources(initial.defaults | entries, homes, plugins or {})
     settings, inputs = model.read(_parse(model, sources), sources)
-    experiment = Experiment(
-        model, Task(settings, inputs, initial.genomes, sources.plugins), folder, notes
-    )
+    task = Task(settings, inputs, initial.genomes, sources.plugins)
+    experiment = Experiment(model, task, folder, notes)
     seed = settings[RunSettings].seed
     return experiment.with_seed(secrets.randbits(32) if seed is None else seed)
 
 
 def experiments_in(folder: Path | None) -> list[Path]:
-    """The experiments inside a folder that is none itself."""
+    """The experiment folders inside a folder, unless it has an experiment file of its own."""
     if not folder or _files_in(folder):
         return []
     return [inner for inner in sorted(folder.glob("*/")) if _files_in(inner)]
@@ -106,27 +129,39 @@ def as_overrides(settings: dict[str, Any]) -> Entries:
 
 
 def as_list(targets: Any) -> Sequence[Any]:
-    """One picture or several, as several. Nested lists of numbers are one."""
-    several = isinstance(targets, list | tuple) and not (targets and np.ndim(targets[0]) == 1)
-    return targets if several else [targets]
+    """A list of pictures, from one picture or several. Nested lists of numbers are one picture."""
+    if not isinstance(targets, list | tuple):
+        return [targets]
+    holds_pixel_rows = bool(targets) and np.ndim(targets[0]) == 1
+    return [targets] if holds_pixel_rows else targets
 
 
 def _parse(model: Model, sources: Sources) -> Settings:
+    """Check each setting by itself, and refuse keys and plug-ins that the model does not take."""
     entries = dict(sources.entries)
     keys = model.keys
-    for key in (key for key in entries if key not in keys):
-        if takers := [name for name in models.model_names() if key in models.find_model(name).keys]:
-            cause = f"{key} is for model: {' or '.join(takers)}, not {model.name}"
-            raise InputError(cause, entries[key].where)
-        raise unknown_key(key, keys, entries[key].where)
-    for name in (name for name in sources.plugins if name not in model.plugins):
-        raise InputError(f"a custom {name} is not for model: {model.name}")
-    if (background := entries.get("background")) and background.value is not None:
+    for key, entry in entries.items():
+        if key not in keys:
+            raise _wrong_key(key, model, entry.where)
+    for name in sources.plugins:
+        if name not in model.plugins:
+            raise InputError(f"a custom {name} is not for model: {model.name}")
+    background = entries.get("background")
+    if background and background.value is not None:
         entries["background"] = Entry(parse_colour(*background), background.where)
     return Settings.parse(model.name, (*model.groups, RunSettings, PictureSettings), keys, entries)
 
 
+def _wrong_key(key: str, model: Model, where: object) -> InputError:
+    """An error that names the models which do take the key, or else the nearest known key."""
+    others = [name for name in models.model_names() if key in models.find_model(name).keys]
+    if others:
+        return InputError(f"{key} is for model: {' or '.join(others)}, not {model.name}", where)
+    return unknown_key(key, model.keys, where)
+
+
 def _initial(entry: Entry, home: Path, asked: Model | None) -> Initial:
+    """What the setting `initial_genome` brings. Without it, only the model."""
     if entry.value is None:
         return Initial(asked or models.find_model(models.DEFAULT), {}, {})
     if not isinstance(entry.value, str | os.PathLike):
@@ -143,6 +178,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _find_file(folder: Path) -> Path:
+    """The folder's one experiment file. A file is taken as it is."""
     if os.path.isfile(folder):
         return folder
     if not os.path.isdir(folder):

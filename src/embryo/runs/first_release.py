@@ -12,21 +12,23 @@ from embryo.runs.record import Record
 
 
 def with_provenance(params: Params, path: Path) -> Params:
-    """From the record of the run that holds the file, or that published it."""
+    """Add how the genome came about, if the run that holds or published its file can be read."""
+    is_structure = ".cells." in path.name
     for folder in path.parent, path.parent / "runs" / str(params.run):
         with contextlib.suppress(InputError):
-            return params._replace(provenance=_provenance(Record(folder), ".cells." in path.name))
+            return params._replace(provenance=_provenance(Record(folder), is_structure))
     return params
 
 
 def recorded_scores(record: Record) -> list[float]:
-    """The saved genome's fitness is one of these. The likeliest comes last."""
+    """Every fitness that the run recorded. Its genome has one of them, most likely the last."""
     scores = []
     with contextlib.suppress(InputError):
         scores += read_curve(record.path / "history.csv")[:, -1].tolist()
     with contextlib.suppress(InputError):
         if summary := record.summary:
-            scores += [(summary.structure or {}).get("fitness", math.nan), summary.fitness]
+            structure = summary.structure or {}
+            scores += [structure.get("fitness", math.nan), summary.fitness]
     return scores
 
 
@@ -36,6 +38,7 @@ def may_hide_a_fitness(record: Record) -> bool:
 
 
 def _provenance(record: Record, structure: bool) -> Provenance:
+    """That of the run's structure genome, or else of its main one."""
     settings = record.stated_settings
     constructed = settings.get("stages") == "scaffold"
     if summary := record.summary:

@@ -1,4 +1,8 @@
-"""The run folder."""
+"""Claims a run folder, and writes its files. docs/files.md lists them.
+
+The *manifest*, run.json, names the run's inputs and plug-ins. Each file is written as a *draft*
+and then renamed, so that a killed run leaves no half of one.
+"""
 
 import json
 import secrets
@@ -18,6 +22,7 @@ from embryo.runs.record import FORMAT, MANIFEST, RESULT, SETTINGS
 from embryo.viewer.plots import draw_curve
 
 CHECKPOINT = "checkpoint.msgpack"
+_PNG_COMPRESSION = 3  # of 9: a larger file, but a run ends sooner
 
 
 def new_folder(parent: Path, label: str = "") -> Path:
@@ -35,7 +40,7 @@ class RunFolder:
     """
 
     def __init__(self, path: Path, copies: dict[str, bytes], resume: bool) -> None:
-        """`copies` are the files of the run's inputs."""
+        """Lock the folder. `copies` are the files of the run's inputs, by name."""
         self.path = path
         self.name = path.resolve().name
         self._copies = copies
@@ -43,7 +48,7 @@ class RunFolder:
         self._refuse_if_taken(resume)
         self._lock = lock(path)
         try:
-            self._refuse_if_taken(resume)
+            self._refuse_if_taken(resume)  # again, as another run may have had the lock meanwhile
             self.history = History(path / "history.csv")
         except InputError:
             self.close()
@@ -62,7 +67,7 @@ class RunFolder:
         write_yaml(self.path / SETTINGS, settings)
 
     def write(self, files: dict[str, str]) -> None:
-        """Write those of these texts that have changed."""
+        """Write texts by file name, skipping those that are as they were last time."""
         for name, text in files.items():
             if self._written.get(name) != text:
                 write_text(self.path / name, text)
@@ -73,10 +78,10 @@ class RunFolder:
         checkpoint.write(self.path / CHECKPOINT)
 
     def finish(self, result: Result) -> None:
-        """result.json comes last, and so vouches for the rest."""
+        """Write the results. result.json comes last, so a folder that has it has the rest."""
         result.save_extras(self.path)
         with replacing(self.path / "best.png") as draft:
-            result.draw().save(draft, compress_level=3)
+            result.draw().save(draft, compress_level=_PNG_COMPRESSION)
         curve = read_curve(self.path / "history.csv")
         draw_curve(curve, result.evaluations, result.fitness, self.path / "fitness.png")
         write_json(self.path / RESULT, {"format": FORMAT} | result.summary())
@@ -85,12 +90,13 @@ class RunFolder:
         self._lock.release()
 
     def _refuse_if_taken(self, resume: bool) -> None:
+        """Refuse a run that is not to be resumed, and any file that this run would overwrite."""
         if is_run_folder(self.path):
             if resume:
                 return
             cause = "already holds a run; choose another folder, or add --resume"
             raise InputError(cause, self.path)
         for name in (*RUN_FILES, *self._copies):
-            for file in self.path.glob(name):
+            if file := next(self.path.glob(name), None):
                 cause = f"already holds a run's file ({file.name}); choose another folder"
                 raise InputError(cause, self.path)

@@ -1,4 +1,8 @@
-"""Saved genomes that a search goes on from: a run's own, or those that `initial_genome` names."""
+"""Saved genomes that a search goes on from: a run's own, or those that `initial_genome` names.
+
+A params file holds one genome, and a *trailer* with its model and config. A model's main genome is
+best.params; some have others beside it, such as best.cells.params.
+"""
 
 import hashlib
 import os
@@ -29,14 +33,19 @@ def model_of(params: Params, otherwise: Model | None = None) -> Model:
 
 
 def read_genomes(folder: Path, model: Model) -> Genomes:
-    """Those that a run folder holds."""
+    """The genomes that a run folder holds, by file name."""
     return {name: _read(folder / name) for name in model.params_files if (folder / name).exists()}
+
+
+def best_files(folder: Path) -> list[Path]:
+    """The files of a run's best genomes. best.params comes first, if there is one yet."""
+    return sorted(folder.glob("best*.params"), key=lambda file: file.name != BEST)
 
 
 def read_initial(path: Path, asked: Model | None) -> Initial:
     """From a run folder or a params file. `asked` is the model that the user named, if any."""
     if os.path.isdir(path):
-        files = sorted(path.glob("best*.params"), key=lambda file: file.name != BEST)
+        files = best_files(path)
         if not files:
             raise InputError(f"the folder holds no {BEST}", path)
         path = files[0]
@@ -51,25 +60,34 @@ def read_initial(path: Path, asked: Model | None) -> Initial:
 
 
 def initial_copies(genomes: Genomes) -> dict[str, bytes]:
-    """Files for a run folder. The first is the one for its settings to name."""
+    """The initial genomes as files for a run folder. Its settings should name the first."""
     texts = {name: params_text(params) for name, params in genomes.items()}
     return {name.replace("best", "initial"): text.encode() for name, text in texts.items()}
 
 
 def digest(genomes: Genomes) -> str:
+    """A short hash of their numbers."""
     numbers = b"".join(params.genome.tobytes() for params in genomes.values())
     return hashlib.sha256(numbers).hexdigest()[:12]
 
 
 def _with_partners(params: Params, path: Path, model: Model) -> Genomes:
-    """A model's main genome x.params brings along its others, such as x.cells.params."""
+    """The genome, by the name that it would have in a run folder.
+
+    A main genome x.params brings along the model's others that lie beside it, such as
+    x.cells.params. Any other comes alone.
+    """
     endings = {name: name.removeprefix("best") for name in model.params_files if name != BEST}
     for name, ending in endings.items():
         if ending in path.name:
             return {name: params}
     stem = path.name.partition(".params")[0]
-    partners = {name: path.with_name(stem + ending) for name, ending in endings.items()}
-    return {BEST: params} | {name: _read(file) for name, file in partners.items() if file.exists()}
+    genomes = {BEST: params}
+    for name, ending in endings.items():
+        partner = path.with_name(stem + ending)
+        if partner.exists():
+            genomes[name] = _read(partner)
+    return genomes
 
 
 def _read(path: Path) -> Params:

@@ -1,7 +1,11 @@
-"""history.csv: a row for each generation."""
+"""history.csv: a row for each generation, with its score and the best fitness so far.
+
+Each phase of a run counts its generations and evaluations from the start.
+"""
 
 import csv
 from collections import defaultdict
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,60 +19,83 @@ if TYPE_CHECKING:
     from embryo.search.tracker import Progress
 
 _COLUMNS = "phase", "generation", "evaluations", "seconds", "stage", "score", "fitness"
+_CURVE_COLUMNS = [_COLUMNS.index(name) for name in ("phase", "evaluations", "score", "fitness")]
+_LARGEST_FILE_MB = 1024  # millions of generations; it is read into memory whole
 
 
 class History:
-    """Keeps the file in step with a search, which may go back a little when it is resumed."""
+    """Keeps the file in step with a search, which may go back a little when it is resumed.
+
+    New rows are appended. The file is written anew only if an earlier row has changed.
+    """
 
     def __init__(self, path: Path) -> None:
-        self._path, self._header = path, ""
+        self._path = path
+        self._header = ""  # known with the first row, as it has a column for each target
         self._phases: defaultdict[int, list[str]] = defaultdict(list)
-        self._pending: list[str] | None = None  # None: the file must be written anew
+        self._pending: list[str] | None = None  # rows to append; None to write the file anew
         if path.exists():
-            self._header, *lines = _whole_lines(path)
-            self._header = self._header if lines else ""
+            header, *lines = _whole_lines(path)
+            if lines:
+                self._header = header
             for line in lines:
-                phase = line.partition(",")[0]
-                self._phases[int(phase) if phase.isdecimal() else 0].append(line)
+                first_field = line.partition(",")[0]
+                phase = int(first_field) if first_field.isdecimal() else 0
+                self._phases[phase].append(line)
 
     def add(self, progress: "Progress") -> None:
-        errors, lines = progress.best.errors.tolist(), self._phases[progress.phase]
-        self._header = self._header or ",".join(
-            [*_COLUMNS, *(f"error_{j}" for j in range(len(errors)))]
-        )
+        """Add a generation's row, in place of any that its phase has from that generation on."""
+        errors = progress.best.errors.tolist()
+        if not self._header:
+            error_columns = [f"error_{j}" for j in range(len(errors))]
+            self._header = ",".join([*_COLUMNS, *error_columns])
         row = [
-            progress.phase, progress.generation, progress.evaluations, round(progress.seconds, 3),
+            progress.phase,
+            progress.generation,
+            progress.evaluations,
+            round(progress.seconds, 3),
             progress.stage,
-            progress.score, progress.best.fitness, *errors,
-        ]  # fmt: skip
+            progress.score,
+            progress.best.fitness,
+            *errors,
+        ]
+        line = ",".join(map(str, row))
+        lines = self._phases[progress.phase]
         if len(lines) >= progress.generation or self._phases[progress.phase + 1]:
             self._pending = None
-        lines[progress.generation - 1 :] = [",".join(map(str, row))]
+        lines[progress.generation - 1 :] = [line]
         if self._pending is not None:
-            self._pending.append(lines[-1])
+            self._pending.append(line)
 
     def amend(self, phase: int, generation: int, best: "Outcome") -> None:
         """Make a generation's row show this genome, which was verified after it was added."""
         lines = self._phases[phase]
         if 0 < generation <= len(lines):
-            kept = lines[generation - 1].split(",")[: len(_COLUMNS) - 1]
+            kept = lines[generation - 1].split(",")[: _COLUMNS.index("fitness")]
             figures = map(str, [best.fitness, *best.errors.tolist()])
             lines[generation - 1] = ",".join([*kept, *figures])
             self._pending = None
 
     def spent(self) -> tuple[list[tuple[int, int]], float]:
-        """Each phase's generations and evaluations, and the seconds, as far as the rows go."""
-        phases = (self._phases[phase] for phase in range(max(self._phases, default=0) + 1))
-        rows = [lines[-1].split(",") if lines else ["0"] * 4 for lines in phases]
+        """Each phase's generations and evaluations, and the run's seconds, by the last rows."""
+        counts = []
+        times = []
         try:
-            return [(int(row[1]), int(row[2])) for row in rows], max(float(row[3]) for row in rows)
-        except (IndexError, ValueError):
+            for phase in range(max(self._phases, default=0) + 1):
+                lines = self._phases[phase]
+                last_row = lines[-1] if lines else "0,0,0,0"
+                _, generation, evaluations, seconds, *_ = last_row.split(",")
+                counts.append((int(generation), int(evaluations)))
+                times.append(float(seconds))
+        except ValueError:
             raise InputError("the file is damaged", self._path) from None
+        return counts, max(times)
 
     def save(self) -> None:
         if self._pending is None:
             lines = [self._header or ",".join(_COLUMNS)]
-            lines += [line for phase in sorted(self._phases) for line in self._phases[phase]]
+            for phase in sorted(self._phases):
+                lines += self._phases[phase]
             write_text(self._path, "".join(f"{line}\n" for line in lines))
         else:
             with writing(self._path), self._path.open("a") as file:
@@ -77,17 +104,19 @@ class History:
 
 
 def read_curve(path: Path) -> np.ndarray:
-    """Rows of (phase, evaluations over all phases, the generation's score, the best fitness)."""
+    """The phase, the evaluations over all phases, the score and the best fitness: (rows, 4)."""
     rows = csv.reader(_whole_lines(path)[1:])
     try:
-        curve = np.array([(row[0], row[2], row[5], row[6]) for row in rows], float).reshape(-1, 4)
+        curve = np.array(list(map(itemgetter(*_CURVE_COLUMNS), rows)), float).reshape(-1, 4)
     except (IndexError, ValueError, csv.Error):
         raise InputError("the file is damaged", path) from None
-    later = curve[:, 0] > 0
-    curve[later, 1] += curve[~later, 1].max(initial=0)
+    in_later_phase = curve[:, 0] > 0
+    evaluations = curve[:, 1]
+    evaluations[in_later_phase] += evaluations[~in_later_phase].max(initial=0)
     return curve
 
 
 def _whole_lines(path: Path) -> list[str]:
-    """A run that was killed may have left half of one."""
-    return read_text(path, limit_mb=1024).replace("\r", "").split("\n")[:-1] or [""]
+    """The lines, without the half of one that a killed run may have left. At least one."""
+    text = read_text(path, limit_mb=_LARGEST_FILE_MB).replace("\r", "")
+    return text.split("\n")[:-1] or [""]

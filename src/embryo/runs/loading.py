@@ -1,4 +1,4 @@
-"""Brings a saved genome back to life, by itself or as a scene beside its targets."""
+"""Loads a saved genome as an organism, or as a *scene*: an organism beside its targets."""
 
 import contextlib
 import os
@@ -13,12 +13,12 @@ from embryo.formats.pictures.reading import read_picture
 from embryo.interface.inputs import Inputs
 from embryo.organism import Organism
 from embryo.runs.experiment import load_experiment
-from embryo.runs.genomes import model_of
+from embryo.runs.genomes import best_files, model_of
 from embryo.runs.record import SETTINGS
 from embryo.settings.values import Entry
 from embryo.viewer.scene import Scene
 
-_LOOK_EVERY = 0.5  # seconds
+_LOOK_EVERY = 0.5  # seconds; often enough to feel live, as a run saves every few seconds
 _WATCHING_SHARE = 1 / 15  # of the time, at most: growing a genome takes it from the search
 
 
@@ -32,15 +32,17 @@ def load_organism(path: Path, experiment: Path | None = None, **options: Any) ->
         described = load_experiment(folder=experiment, overrides={"seed": Entry(0)})
         model = described.model
         options["config"] = described.settings[model.groups[0]]
-    for key in (key for key in options if key not in model.load_options):
-        given = "a file without a trailer" if key == "config" else f"another {key}"
-        raise InputError(f"model: {model.name} cannot be loaded with {given}", file)
+    for key in options:
+        if key not in model.load_options:
+            given = "a file without a trailer" if key == "config" else f"another {key}"
+            raise InputError(f"model: {model.name} cannot be loaded with {given}", file)
     return model.load(params, file, options)
 
 
 def inputs_of(source: Path, experiment: Path | None = None) -> Inputs | None:
-    """Those of the run that a folder or params file belongs to. A replay can do without."""
-    settings = (source if source.is_dir() else source.parent) / SETTINGS
+    """The inputs of the run that a folder or params file belongs to, if they can be read."""
+    folder = source if source.is_dir() else source.parent
+    settings = folder / SETTINGS
     with contextlib.suppress(InputError):
         return load_experiment(folder=experiment or settings).task.inputs
     return None
@@ -62,7 +64,10 @@ def compare_with(scene: Scene, path: Path) -> None:
 
 
 class Follower:
-    """Called often, it gives a grown scene whenever a running search has saved a better genome."""
+    """Watches the folder of a running search, for a window that calls it on every frame.
+
+    A call returns a grown scene if the search has saved a new genome, and otherwise None.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -76,12 +81,13 @@ class Follower:
             return None
         scene = None
         # Before it has a best.params, a run may have the genome of an earlier phase.
-        files = sorted(self._folder.glob("best*.params"), key=lambda file: file.name != BEST)
+        files = best_files(self._folder)
         with contextlib.suppress(InputError, OSError):
             if files and (content := files[0].read_bytes()) != self._seen:
                 organism = load_organism(files[0])
                 self._seen = content
                 organism.develop()
                 scene = scene_of(organism, self._inputs)
-        self._look_at = start + max(_LOOK_EVERY, (time.monotonic() - start) / _WATCHING_SHARE)
+        took = time.monotonic() - start
+        self._look_at = start + max(_LOOK_EVERY, took / _WATCHING_SHARE)
         return scene

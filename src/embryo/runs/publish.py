@@ -14,8 +14,12 @@ _PARAMS = re.compile(r"(best\.params|best\.cells\.params|cells\.params)(\.\d+)?"
 
 
 def publish(run: Path, experiment: Path) -> Path | None:
-    """Replace the experiment's params files. Return where those of no run were saved, if any."""
-    runs, rescue = experiment / "runs", None
+    """Replace the experiment folder's params files with the run's.
+
+    If any old one exists in no run folder, they are all copied to a new folder, which is returned.
+    """
+    runs = experiment / "runs"
+    rescue = None
     with lock(runs, wait=True):
         earlier = _params_files(experiment)
         if not all(_is_held(file, runs) for file in earlier):
@@ -23,7 +27,7 @@ def publish(run: Path, experiment: Path) -> Path | None:
             for file in earlier:
                 shutil.copy2(file, rescue)
         for file in earlier:
-            if file.name != "best.params":
+            if file.name != "best.params":  # which is replaced in one step, for its readers
                 file.unlink()
         for file in _params_files(run):
             with replacing(experiment / file.name) as draft:

@@ -1,4 +1,8 @@
-"""What a run folder holds for a resumed run, and how its search can go on."""
+"""Decides where a resumed run goes on from.
+
+That is its checkpoint, if it is usable: the search then does exactly what an unbroken one would.
+Otherwise it is the best saved genome, with what is left of the budget, or else the very start.
+"""
 
 import contextlib
 import math
@@ -17,17 +21,18 @@ from embryo.search.objective import Outcome
 from embryo.search.tracker import Counts
 
 _SAME_SCORE = 0.01  # the relative difference that another machine's rounding could make
+_SAME_SCORE_NEAR_ZERO = 1e-9  # an absolute one, for scores that are all rounding
 
 
 class Recall:
-    """Reads a folder, and scores its best genome again. It writes nothing.
+    """What a resumed run finds in its folder. It scores the best genome again, and writes nothing.
 
     Attributes:
         genomes: those that the folder holds.
         best: their outcome now.
         checkpoint: where the search goes on from.
-        note: that, in words.
-        state_lost: whether that is the best genome, and not the search's exact state.
+        note: a line that tells the user where it goes on from.
+        state_lost: whether it goes on from the best genome, and not from its exact state.
     """
 
     def __init__(
@@ -51,11 +56,13 @@ class Recall:
         hashes = [each["sha256"] for each in training.task.inputs.describe()]
         if hashes != [each.sha256 for each in record.inputs]:
             self.go_on_from_best("this version reads its pictures differently")
-        elif (code or may_hide_a_fitness(record)) and not any(map(is_noisy, code.values())):
+            return
+        has_plugins = bool(code) or may_hide_a_fitness(record)
+        if has_plugins and not any(map(is_noisy, code.values())):
             self._check_score(record)
 
     def go_on_from_best(self, cause: str) -> None:
-        """Give up the checkpoint."""
+        """Give up the checkpoint, for the reason that `cause` gives the user."""
         if not self.genomes:
             self.checkpoint = Checkpoint(self._initial)
             self.note = f"starting again, as {cause} and no genome was saved"
@@ -67,14 +74,20 @@ class Recall:
         self.state_lost = True
 
     def _check_score(self, record: Record) -> None:
-        """Refuse to go on under other code than the run had, which its name may not show."""
+        """Refuse to go on if the best genome scores differently now.
+
+        A plug-in has then changed, although its identity has not.
+        """
         if not self.best:
             return
         scores = [params.score for params in self.genomes.values() if params.score is not None]
         recorded = scores[::-1] or recorded_scores(record)
         now = self.best.fitness
-        same = (math.isclose(then, now, rel_tol=_SAME_SCORE, abs_tol=1e-9) for then in recorded)
-        if recorded and not any(same):
+        if recorded and not any(_is_same_score(then, now) for then in recorded):
             change = f"its best genome scored {recorded[-1]:.6g}, and now scores {now:.6g}"
             advice = "pass the code that it had, or start a new run from it with initial_genome"
             raise InputError(f"cannot resume: {change}; {advice}", record.path)
+
+
+def _is_same_score(then: float, now: float) -> bool:
+    return math.isclose(then, now, rel_tol=_SAME_SCORE, abs_tol=_SAME_SCORE_NEAR_ZERO)

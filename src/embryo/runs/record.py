@@ -1,4 +1,4 @@
-"""What a run folder says about itself."""
+"""Reads what a run folder says about itself: its inputs, its settings and its result."""
 
 import os
 from functools import cached_property
@@ -12,11 +12,17 @@ from embryo.errors import InputError, brief
 from embryo.formats.files import read_text
 from embryo.settings import BUDGETS, PATH_KEYS
 
-FORMAT = 1
-MANIFEST, SETTINGS, RESULT, STUDY = "run.json", "settings.yaml", "result.json", "study.json"
+FORMAT = 1  # the version of the layout of the JSON files
+MANIFEST = "run.json"
+SETTINGS = "settings.yaml"
+RESULT = "result.json"
+STUDY = "study.json"
+LARGEST_JSON_MB = 16  # far above any that a run writes, so a larger file is not worth reading
 
 
 class Input(msgspec.Struct, frozen=True):
+    """A target or a data set, as run.json lists it."""
+
     name: str
     sha256: str
 
@@ -40,13 +46,17 @@ class Summary(msgspec.Struct):
 
 
 class Record:
-    """Each part is read when first asked for, and raises `InputError` if it is damaged."""
+    """A run folder, for reading.
+
+    Each file is read when it is first needed, and raises `InputError` if it is damaged.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @property
     def exists(self) -> bool:
+        """Whether a run has begun here."""
         return os.path.exists(self.path / SETTINGS)
 
     @cached_property
@@ -55,27 +65,28 @@ class Record:
 
     @cached_property
     def identities(self) -> dict[str, str] | None:
-        """What it had besides settings and inputs: a user's code, and an initial genome.
+        """Short texts that identify its plug-ins and its initial genome, by their keys.
 
-        The first release did not record them.
+        None for a run of the first release, which did not record them.
         """
         return self._read(MANIFEST, dict[str, str] | None, "identities")
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that decides the run, but for its inputs."""
+        """The stated settings and the identities: all that decides the run, but for its inputs."""
         settings = self.stated_settings
-        if self.identities is None and "mapping" in settings and "classes" not in settings:
-            return settings | {"function": self.inputs[0].name}  # all that it kept of `minimize`'s
-        return settings | (self.identities or {})
+        if self.identities is not None:
+            return settings | self.identities
+        # Of a function for `minimize`, the first release kept only the name, as that of its input.
+        if "mapping" in settings and "classes" not in settings:
+            return settings | {"function": self.inputs[0].name}
+        return dict(settings)
 
     @cached_property
     def stated_settings(self) -> dict[str, Any]:
-        """settings.yaml, but for the names of its files."""
-        text, loader = (
-            read_text(self.path / SETTINGS),
-            getattr(yaml, "CSafeLoader", yaml.SafeLoader),
-        )
+        """The content of settings.yaml, without the keys that name files."""
+        text = read_text(self.path / SETTINGS)
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the first is quicker, if built
         try:
             settings = msgspec.convert(yaml.load(text, loader), dict[str, Any])
             msgspec.convert(settings["seed"], int)
@@ -86,6 +97,7 @@ class Record:
 
     @cached_property
     def summary(self) -> Summary | None:
+        """From result.json. None if there is none yet."""
         return self._read(RESULT, Summary) if os.path.exists(self.path / RESULT) else None
 
     @property
@@ -98,8 +110,9 @@ class Record:
         budget = summary.budget
         if "genes" not in budget and summary.stop == "genes" == settings.get("search"):
             # The first release left it out, but a full genome shows what it was.
-            budget = budget | {"genes": settings.get("genes") and summary.genes}
-        return all(settings.get(key) == most for key, most in budget.items())
+            genes = summary.genes if settings.get("genes") else None
+            budget = budget | {"genes": genes}
+        return all(settings.get(key) == limit for key, limit in budget.items())
 
     @property
     def genome_files(self) -> list[str]:
@@ -108,8 +121,10 @@ class Record:
         return ["best.params", "best.cells.params"] if has_structure else ["best.params"]
 
     def _read(self, name: str, kind: Any, key: str | None = None) -> Any:
+        """A JSON file, or its value under `key`, as the type `kind`."""
         try:
-            found = msgspec.json.decode(read_text(self.path / name, 16), type=dict[str, Any])
+            text = read_text(self.path / name, LARGEST_JSON_MB)
+            found = msgspec.json.decode(text, type=dict[str, Any])
             if found.get("format") == FORMAT:
                 return msgspec.convert(found.get(key) if key else found, kind)
             cause = f"this version reads format {FORMAT}, not {brief(found.get('format'))}"

@@ -1,4 +1,7 @@
-"""Finds the run that an experiment should resume, and refuses one that differs from it."""
+"""Finds the run that an experiment should resume, and refuses one that differs from it.
+
+Only the budget may differ. Seeds and budgets that the user does not give again stay as they were.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,11 +14,13 @@ from embryo.runs.experiment import Experiment
 from embryo.runs.record import Record
 from embryo.runs.run import Run
 
+_SEEDS = {"seed", "model_seed"}
+
 
 def resumed(experiment: Experiment, output: Path | None) -> tuple[Experiment, Path | None]:
     """The experiment with the seed and the budgets of the run to resume, and that run's folder.
 
-    Where no run has begun, they are as they were.
+    Where no run has begun, both arguments are returned as they are.
     """
     run = Run(experiment, threads=1)
     record = Record(output) if output else _find(run)
@@ -24,7 +29,7 @@ def resumed(experiment: Experiment, output: Path | None) -> tuple[Experiment, Pa
     if changes := list(_changes(run, record)):
         raise InputError(f"cannot resume: {'; '.join(changes)}", record.path)
     saved = record.stated_settings
-    keys = *experiment.budget, *saved.keys() & {"seed", "model_seed"}
+    keys = [*experiment.budget, *(_SEEDS & saved.keys())]
     kept = {key: saved.get(key) for key in keys if key not in experiment.settings.given}
     inputs = experiment.task.inputs.renamed([each.name for each in record.inputs])
     renamed = replace(experiment, task=replace(experiment.task, inputs=inputs))
@@ -32,11 +37,16 @@ def resumed(experiment: Experiment, output: Path | None) -> tuple[Experiment, Pa
 
 
 def _find(run: Run) -> Record | None:
-    """The one run at home with these settings; else the latest with this seed, to say why not."""
-    seed, records = run.settings.get("seed") if "seed" in run.settings.given else None, []
+    """The one run under runs/ with these settings.
+
+    If none has them, it is the latest with this seed, so that the user is told what differs.
+    """
+    seed = run.settings.get("seed") if "seed" in run.settings.given else None
+    records = []
     for path in sorted(run.experiment.home.glob("*/")):
+        record = Record(path)
         try:
-            if (record := Record(path)).inputs and seed in (None, record.settings["seed"]):
+            if record.inputs and seed in (None, record.settings["seed"]):
                 records.append(record)
         except InputError:
             continue
@@ -44,28 +54,41 @@ def _find(run: Run) -> Record | None:
     if len(matches) > 1:
         names = ", ".join(f"{match.path} (seed {match.settings['seed']})" for match in matches)
         raise InputError(f"{len(matches)} runs have these settings; choose one with -o: {names}")
-    return (matches or records)[-1] if records else None
+    if matches:
+        return matches[0]
+    return records[-1] if records else None
 
 
 def _changes(run: Run, record: Record) -> Iterator[str]:
+    """Each difference from the recorded run that forbids resuming it, in words."""
+    yield from _changed_settings(run, record)
+    yield from _changed_inputs(run, record)
+
+
+def _changed_settings(run: Run, record: Record) -> Iterator[str]:
     now = run.settings.resolved()
     saved = record.stated_settings
-    free = {*run.experiment.budget, *({"seed", "model_seed"} - run.settings.given)}
-    if record.identities is None:  # the first release guessed these
-        free |= {"background", "white_level"}
-    changed = [key for key in now | saved if key not in free and now.get(key) != saved.get(key)]
-    if (recorded := record.identities) is not None:
+    ignored = {*run.experiment.budget, *(_SEEDS - run.settings.given)}
+    recorded = record.identities
+    if recorded is None:  # the first release guessed these
+        ignored |= {"background", "white_level"}
+    changed = [key for key in now | saved if key not in ignored and now.get(key) != saved.get(key)]
+    if recorded is not None:
         keys = run.identities | recorded
         changed += [key for key in keys if not same(run.identities.get(key), recorded.get(key))]
         now = now | run.identities
         saved = saved | recorded
     for key in dict.fromkeys(changed):
-        was, has = (brief(each[key]) if key in each else "not set" for each in (saved, now))
-        yield f"{key} was {was}, and is now {has}"
+        old = brief(saved[key]) if key in saved else "not set"
+        new = brief(now[key]) if key in now else "not set"
+        yield f"{key} was {old}, and is now {new}"
+
+
+def _changed_inputs(run: Run, record: Record) -> Iterator[str]:
     inputs = run.experiment.task.inputs
     described = inputs.describe()
     if len(described) != len(record.inputs):
         yield f"there were {len(record.inputs)} targets, and are now {len(described)}"
-    for j, (new, old) in enumerate(zip(described, record.inputs, strict=False)):
-        if new["sha256"] != old.sha256 and not inputs.is_copied(j, record.path):
+    for index, (new, old) in enumerate(zip(described, record.inputs, strict=False)):
+        if new["sha256"] != old.sha256 and not inputs.is_copied(index, record.path):
             yield f"{new['name']} differs from the {old.name} that it had"

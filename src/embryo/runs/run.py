@@ -1,4 +1,7 @@
-"""One run of a search, for the commands and the library alike."""
+"""One run of a search, for the commands and the library alike.
+
+Make a `Run`, `open` a folder for it if it is to be saved or resumed, and call `search`.
+"""
 
 import contextlib
 import threading
@@ -32,11 +35,14 @@ from embryo.workers import Workers, available_cores
 
 Listener = Callable[[Progress], None]
 
-_SAVE_EVERY = 2.0, 6.0  # seconds: the least, and the most where saving is slow
-_SAVING_SHARE = 1 / 30  # of the time, between those two
+# Saving often loses less work to a crash, but takes time from the search.
+_SAVING_SHARE = 1 / 30  # of the time, as far as the next two allow
+_SHORTEST_SAVE_INTERVAL = 2.0  # seconds
+_LONGEST_SAVE_INTERVAL = 6.0
 
 
 def count_threads(threads: int | None) -> int:
+    """The user's number, checked, or else one for each core."""
     return available_cores() if threads is None else convert("threads", Entry(threads), Threads)
 
 
@@ -46,9 +52,9 @@ class Run:
     Attributes:
         settings: the experiment's, with the choices that the model has made.
         recall: what the folder held, if the run was resumed.
-        on_note: hears if a resumed search turns out not to be exact after all.
-        on_phase: hears of the best genome of a phase that another follows, with its heading.
-        rescued: where params files that belonged to no run were saved.
+        on_note: called with a message if a resumed search turns out not to be exact after all.
+        on_phase: called between two phases, with the best genome and the next phase's heading.
+        rescued: where publishing saved the params files that it replaced, if it had to.
     """
 
     def __init__(self, experiment: Experiment, threads: int | None = None) -> None:
@@ -72,14 +78,19 @@ class Run:
 
     @cached_property
     def identities(self) -> dict[str, str]:
-        """What decides the run besides its settings and inputs."""
-        initial = self.experiment.task.initial
-        return self._code | ({"initial_genome": digest(initial)} if initial else {})
+        """Short texts that identify its plug-ins and its initial genome, for run.json."""
+        identities = dict(self._plugin_identities)
+        if initial := self.experiment.task.initial:
+            identities["initial_genome"] = digest(initial)
+        return identities
 
     def open(
         self, output: Path | None, keep_generations: bool = False, resume: bool = False
     ) -> Path:
-        """Claim `output`, or else a new folder at the experiment's home."""
+        """Claim `output`, or else a new folder under runs/, and return it.
+
+        If it holds a run and `resume` is true, `recall` says afterwards how that will go on.
+        """
         task = self.experiment.task
         copies, naming = task.inputs.copies()
         if initial := initial_copies(task.initial):
@@ -93,34 +104,39 @@ class Run:
             if Record(path).exists:
                 with self._before_searching():
                     self.recall = Recall(
-                        self.folder, self.experiment.model, self.training, self._code
+                        self.folder, self.experiment.model, self.training, self._plugin_identities
                     )
             self.folder.begin(manifest, self.settings.resolved() | naming)
             unless_opened.pop_all()
         return path
 
     def search(self, listener: Listener | None = None, publishing: bool = False) -> Result:
-        """With `publishing`, a finished run copies its params files to the experiment's folder."""
+        """Search until it is time to stop, save the result, and release the folder.
+
+        Args:
+            listener: Called after every generation.
+            publishing: Whether a finished run copies its params files to the experiment's folder.
+        """
         tracker = self.tracker
         folder = self.folder
-        tracker.listeners = [hear for hear in (folder and self._record, listener) if hear]
+        tracker.listeners = []
         if folder:
+            tracker.listeners.append(self._record)
             tracker.on_caught_up = folder.history.amend
-        with contextlib.closing(folder) if folder else contextlib.nullcontext():
+        if listener:
+            tracker.listeners.append(listener)
+        try:
             with contextlib.closing(self._workers), threadpool_limits(1):
-                try:
-                    result = self._train()
-                except DivergedError:
-                    assert self.recall
-                    self.recall.go_on_from_best("the search no longer does what it did then")
-                    self.on_note(self.recall.note)
-                    result = self._train()
+                result = self._train_or_fall_back()
             # Stopped before it has caught up, a resumed run knows less than its folder does.
             if folder and not tracker.catching_up:
                 self._save(result.best)
                 folder.finish(result)
                 if publishing and self.experiment.folder and result.stop != "interrupted":
                     self.rescued = publish(folder.path, self.experiment.folder)
+        finally:
+            if folder:
+                folder.close()
         return result
 
     def save_now(self) -> None:
@@ -130,7 +146,7 @@ class Run:
                 self._save_unless_behind(self.tracker.best)
 
     @cached_property
-    def _code(self) -> dict[str, str]:
+    def _plugin_identities(self) -> dict[str, str]:
         return self.training.identities()
 
     @contextlib.contextmanager
@@ -142,13 +158,26 @@ class Run:
         except Finished:
             raise KeyboardInterrupt from None
 
+    def _train_or_fall_back(self) -> Result:
+        """If a resumed search departs from its journal, go on from its best genome instead."""
+        try:
+            return self._train()
+        except DivergedError:
+            assert self.recall
+            self.recall.go_on_from_best("the search no longer does what it did then")
+            self.on_note(self.recall.note)
+            return self._train()
+
     def _train(self) -> Result:
+        """Run the model's training from the checkpoint. That of a new run has an empty journal."""
         recall = self.recall
-        checkpoint = self._checkpoint = recall.checkpoint if recall else self._checkpoint
+        if recall:
+            self._checkpoint = recall.checkpoint
+        checkpoint = self._checkpoint
         earlier = recall.best if recall else None
         start = None
         if recall and checkpoint.genomes is recall.genomes:
-            start = earlier
+            start = earlier  # verified already
         elif checkpoint.genomes:
             with self._before_searching():
                 start = self.training.verify(checkpoint.genomes)
@@ -181,19 +210,21 @@ class Run:
         )
 
     def _record(self, progress: Progress) -> None:
+        """Add a generation to the history, and save the run if that is due."""
         assert self.folder
         self.folder.history.add(progress)
         if self._keep_generations:
             name, params = self.training.generation_file(progress, self.folder.name)
             write_params(self.folder.path / f"{name}.{progress.generation}", params)
-        if (start := time.monotonic()) >= self._save_at or progress.generation == 1:
+        start = time.monotonic()
+        if start >= self._save_at or progress.generation == 1:
             self._save_unless_behind(progress.best)
-            least, most = _SAVE_EVERY
-            wait = (time.monotonic() - start) / _SAVING_SHARE
-            self._save_at = start + min(max(wait, least), most)
+            took = time.monotonic() - start
+            wait = max(took / _SAVING_SHARE, _SHORTEST_SAVE_INTERVAL)
+            self._save_at = start + min(wait, _LONGEST_SAVE_INTERVAL)
 
     def _save_unless_behind(self, best: Outcome) -> None:
-        """Save the better of this genome and the one that the folder held."""
+        """Save the better of this genome and the one that the folder held, once caught up."""
         if self.folder and self._phases and not self.tracker.catching_up:
             self._save(self._phases.better(best))
 
