@@ -10,13 +10,15 @@ from embryo.compiled.compiler import compilations
 from embryo.search.tracker import Progress
 from embryo.settings import RunSettings
 
+_MOST_ERRORS = 4  # that fit on the line; of more targets, it shows the range
+
 
 class Bar(Live):
     """Shows the stage, the best errors and the time left, and says when kernels are compiling."""
 
-    def __init__(self, plan: RunSettings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         self.progress: Progress | None = None
-        self._plan = plan
+        self._settings = settings
         super().__init__(
             console=Console(stderr=True),
             transient=True,
@@ -26,22 +28,38 @@ class Bar(Live):
         )
 
     def get_renderable(self) -> Table:
-        share, text = self._describe(self.progress) if self.progress else (0, "starting")
+        progress = self.progress
+        share = 0.0
+        text = "starting"
+        if progress:
+            share = self._share_spent(progress)
+            text = _describe(progress, share)
         if compilations.depth:
             text = "compiling the kernels (first run only)"
+        bar = ProgressBar(total=1, completed=share, width=12, pulse=not share)
         row = Table.grid(padding=(0, 1))
-        row.add_row(ProgressBar(1, share, width=12, pulse=not share), Text(text))
+        row.add_row(bar, Text(text))
         return row
 
-    def _describe(self, progress: Progress) -> tuple[float, str]:
-        plan, errors, seconds = self._plan, progress.best.errors, progress.seconds
-        used = progress.evaluations, progress.generation, seconds
-        budgets = plan.evaluations, plan.generations, plan.time_limit
-        share = max((n / most for n, most in zip(used, budgets, strict=True) if most), default=0)
+    def _share_spent(self, progress: Progress) -> float:
+        """Of the budget that is nearest to its end. 0 if there is none."""
+        budgets = [
+            (progress.evaluations, self._settings.evaluations),
+            (progress.generation, self._settings.generations),
+            (progress.seconds, self._settings.time_limit),
+        ]
+        return max((spent / limit for spent, limit in budgets if limit), default=0)
+
+
+def _describe(progress: Progress, share_spent: float) -> str:
+    seconds = progress.seconds
+    if share_spent:
+        clock = f"{max(seconds / share_spent - seconds, 0):.0f} s left"
+    else:
         clock = f"{seconds:.0f} s, stops by itself"
-        if share:
-            clock = f"{max(seconds / share - seconds, 0):.0f} s left"
+    errors = progress.best.errors
+    if len(errors) > _MOST_ERRORS:
+        best = f"{errors.min():.2g} to {errors.max():.2g}"
+    else:
         best = " ".join(f"{error:.2g}" for error in errors)
-        if len(errors) > 4:
-            best = f"{errors.min():.2g} to {errors.max():.2g}"
-        return share, f"{progress.stage} | best error {best} | {clock}"
+    return f"{progress.stage} | best error {best} | {clock}"

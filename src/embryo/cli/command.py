@@ -11,10 +11,25 @@ from typing import Any, NoReturn
 
 from embryo.errors import InputError
 
-FAILED, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
+# Exit statuses.
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130  # as after SIGINT
+BROKEN_PIPE = 141  # as after SIGPIPE
+
+# New objects between garbage collections. The libraries make a million lasting ones as they load,
+# which the collector would otherwise visit again and again.
+_COLLECTION_THRESHOLD = 200_000
+
+
+def status_after(signal_number: int) -> int:
+    """The exit status by which shells know that a signal ended a process."""
+    return 128 + signal_number
 
 
 class Parser(argparse.ArgumentParser):
+    """Refuses bad arguments in one line, like any other bad input."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **options)
 
@@ -25,17 +40,15 @@ class Parser(argparse.ArgumentParser):
 def run_command(
     parser: Parser, action: Callable[[argparse.Namespace], int], argv: Sequence[str] | None
 ) -> int:
+    """Call `action` with the parsed arguments, and return the exit status.
+
+    Warnings, and errors that a user can put right, become one line each on standard error.
+    """
+
     def complain(message: object, *_: Any) -> None:
         print(f"{parser.prog}: {one_line(str(message))}", file=sys.stderr)
 
-    # The kernels bring their own threads; BLAS would start more as NumPy loads.
-    for library in "OPENBLAS", "MKL", "OMP":
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    # The libraries make a million lasting objects, which the collector would visit again and again.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_process()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = complain  # type: ignore[assignment]
@@ -51,7 +64,18 @@ def run_command(
     return BAD_INPUT
 
 
+def _prepare_process() -> None:
+    # The kernels bring their own threads; BLAS would start more as NumPy loads.
+    for library in "OPENBLAS", "MKL", "OMP":
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    gc.set_threshold(_COLLECTION_THRESHOLD)
+    atexit.register(gc.freeze)  # spares the last collection too
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def announce_compiling() -> None:
+    """Have a line printed if kernels start to compile, to explain the wait."""
     from embryo.compiled.compiler import compilations
 
     compilations.announce = lambda: say("# compiling the kernels (first run only)")
@@ -62,6 +86,7 @@ def say(*fields: str) -> bool:
     try:
         print("\t".join(map(one_line, fields)), flush=True)
     except OSError:
+        # Later lines, and the flush at exit, would fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return False
     return True

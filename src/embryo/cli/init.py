@@ -1,4 +1,4 @@
-"""embryo-init"""
+"""embryo-init: copies the example targets and experiments into a new folder."""
 
 import argparse
 import os
@@ -20,7 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _init(args: argparse.Namespace) -> int:
-    folder, examples = args.folder, Path(str(resources.files("embryo_examples") / "configs")).parent
+    folder = args.folder
+    # A namespace package has no path of its own, but what it holds does.
+    configs = Path(str(resources.files("embryo_examples") / "configs"))
+    examples = configs.parent
     if os.path.exists(folder) and any(not file.name.startswith(".") for file in folder.iterdir()):
         raise InputError("the folder is not empty; name a new one", folder)
     unwanted = shutil.ignore_patterns("*.py", "__pycache__", "runs", "*.params*")

@@ -1,4 +1,4 @@
-"""embryo-optim"""
+"""embryo-optim: runs one search, or a study of many."""
 
 import argparse
 import os
@@ -6,9 +6,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from embryo.cli.command import BROKEN_PIPE, Parser, run_command
+from embryo.cli.command import BROKEN_PIPE, Parser, run_command, status_after
 from embryo.errors import InputError
 from embryo.viewer.display import NO_DISPLAY, has_display
 
@@ -25,6 +25,7 @@ _EXAMPLES = """examples:
   embryo-optim --model poet --set data=demo
 """
 _FLAGS_THAT_ARE_KEYS = "model", "seed", "search", "evaluations", "time_limit", "resize", "watch"
+_WINDOW_NICENESS = 10  # added to the search's, so that the search comes first for the cores
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,11 +79,12 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     from embryo.runs.experiment import load_experiment
     from embryo.runs.record import SETTINGS, STUDY, Record
 
-    path, output = args.path, args.output
+    path = args.path
+    output = args.output
     if output and os.path.exists(output / STUDY):
         raise InputError("holds a study; to resume it, repeat its command with --resume", output)
     if args.resume and output and not (args.pictures or path) and Record(output).exists:
-        path = output / SETTINGS
+        path = output / SETTINGS  # a run folder is an experiment too
     experiment = load_experiment(args.pictures, path, args.config, overrides)
     if args.watch and not has_display():
         raise InputError(f"--watch: {NO_DISPLAY}")
@@ -99,23 +101,28 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     reporter = Reporter(run)
     with catching_signals(run.clock.interrupt, reporter.leave) as caught:
         try:
-            folder = run.open(output, args.g, args.resume)
+            folder = run.open(output, keep_generations=args.g, resume=args.resume)
             if run.settings.get("watch") and has_display():
                 _watch(folder)
             with reporter:
                 result = run.search(reporter.generation, publishing=not args.output)
         except KeyboardInterrupt:  # before there was anything new to save
-            return 128 + caught[0] if caught else BROKEN_PIPE
+            return _interrupted_status(caught)
         reporter.summarise(result)
-    if result.stop != "interrupted":
-        return 0
-    return 128 + caught[0] if caught else BROKEN_PIPE
+    return _interrupted_status(caught) if result.stop == "interrupted" else 0
+
+
+def _interrupted_status(signals: list[int]) -> int:
+    """If no signal interrupted the run, then the reader of its output had gone."""
+    return status_after(signals[0]) if signals else BROKEN_PIPE
 
 
 def _watch(folder: Path) -> None:
-    """The window is a process of its own, which gives way to the search and outlives it."""
-    quiet: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    """Open the window in a process of its own, which gives way to the search and outlives it."""
     command = [sys.executable, "-m", "embryo.cli.view", "--follow", str(folder.absolute())]
-    viewer = subprocess.Popen(command, **quiet)
+    viewer = subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     if hasattr(os, "setpriority"):
-        os.setpriority(os.PRIO_PROCESS, viewer.pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)
+        niceness = os.getpriority(os.PRIO_PROCESS, 0) + _WINDOW_NICENESS
+        os.setpriority(os.PRIO_PROCESS, viewer.pid, niceness)

@@ -1,4 +1,4 @@
-"""embryo-report"""
+"""embryo-report: compares the runs under some folders, and prints the table of their groups."""
 
 import argparse
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ _EXAMPLES = """examples:
   embryo-report runs/a runs/b -o report.html --csv runs.csv --figure curves.pdf
 """
 _WHOLE_TABLE_WIDTH = 110  # characters; a narrower terminal would break words, and gets two tables
+_FILE_WIDTH = 200  # for a file or a pipe: so wide that no cell is folded
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -25,23 +26,36 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _report(args: argparse.Namespace) -> int:
+    from embryo.studies.reports.report import make_report
+    from embryo.studies.reports.tables import LEGEND, cells
+
+    report = make_report(args.folders, args.output, args.csv, args.figure)
+    rows = []
+    for group in report.groups:
+        # Names are long, so they are listed above the table, which has only their numbers.
+        name, *figures = cells(group)
+        say(" ".join(name))
+        rows.append([str(group.number), *("\n".join(cell).strip() for cell in figures)])
+    _print_table(rows)
+    say(LEGEND)
+    for run in report.runs:
+        if run.trouble:
+            say(f"{run.path}: {run.trouble}")
+    return 0
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    """In two parts if the terminal is narrow. Each begins with the groups' numbers."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    from embryo.studies.reports.report import make_report
-    from embryo.studies.reports.tables import COLUMNS, LEGEND, cells
+    from embryo.studies.reports.tables import COLUMNS
 
-    found = make_report(args.folders, args.output, args.csv, args.figure)
-    rows = []
-    for group in found.groups:
-        name, *figures = cells(group)
-        say(" ".join(name))
-        rows.append([str(group.number), *("\n".join(cell).strip() for cell in figures)])
     console = Console()
     if not console.is_terminal:
-        console.width = 200
+        console.width = _FILE_WIDTH
     parts = [slice(1, None)]
     if console.width < _WHOLE_TABLE_WIDTH:
         middle = COLUMNS.index("error")
@@ -54,8 +68,3 @@ def _report(args: argparse.Namespace) -> int:
             table.add_row(row[0], *map(Text, row[part]))
         say()
         console.print(table)
-    say(LEGEND)
-    for run in found.runs:
-        if run.trouble:
-            say(f"{run.path}: {run.trouble}")
-    return 0

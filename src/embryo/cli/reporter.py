@@ -1,4 +1,8 @@
-"""What embryo-optim prints: lines for scripts on standard output, and a bar for people."""
+"""What embryo-optim prints: lines for scripts on standard output, and a bar for people.
+
+A generation's line has its number and the best fitness. A phase ends with `====` and its fitness,
+and remarks begin with `#`.
+"""
 
 import shlex
 import sys
@@ -19,7 +23,9 @@ class Reporter:
     """Prints the header on entry. When both outputs are a terminal, the bar replaces the lines."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._stage, run.on_phase = run, "", self._next_phase
+        self._run = run
+        self._stage = ""
+        run.on_phase = self._next_phase
         self._bar: Bar | None = None
         if sys.stderr.isatty():
             from embryo.cli import bar
@@ -49,6 +55,7 @@ class Reporter:
         self.__exit__()
 
     def generation(self, progress: Progress) -> None:
+        """Show a generation that has just ended."""
         if self._bar:
             self._bar.progress = progress
         if self._lines:
@@ -58,7 +65,9 @@ class Reporter:
             self._print(str(progress.generation), f"{progress.best.fitness:.9g}")
 
     def summarise(self, result: Result) -> None:
-        lines, folder = result.report(), shlex.quote(str(result.folder))
+        """Print what was found, and the commands that could come next."""
+        lines = result.report()
+        folder = shlex.quote(str(result.folder))
         if self._run.rescued:
             lines.append(
                 f"The params files that the experiment held are now in {self._run.rescued}"
@@ -69,7 +78,7 @@ class Reporter:
         lines.append(f"View: embryo-view {folder} (with no display, add --export growth.gif)")
         for line in lines:
             self._print(f"# {line}")
-            if self._bar and self._lines:
+            if self._bar and self._lines:  # the output is redirected, but someone is watching
                 print(one_line(line), file=sys.stderr)
         self._print(f"===={result.fitness:.9g}")
 
@@ -79,5 +88,6 @@ class Reporter:
             self._print(heading)
 
     def _print(self, *fields: str) -> None:
+        """Print a line, and stop the run if nothing reads the output any more."""
         if not say(*fields):
             self._run.clock.interrupt()

@@ -6,9 +6,13 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 
+from embryo.cli.command import status_after
 from embryo.compiled.compiler import compilations
 
-_ECHO = 0.02  # seconds; `timeout` and shells send one request to a process and to its group
+# Signals within so many seconds count as one: `timeout` and shells send a request twice, to a
+# process and to its group.
+_ECHO = 0.02
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @contextlib.contextmanager
@@ -27,24 +31,24 @@ def catching_signals(
         try:
             before_leaving()
         finally:
-            os._exit(128 + caught[0])
+            os._exit(status_after(caught[0]))
 
     def handle(number: int, frame: object) -> None:
         nonlocal first_at
         if not caught:
             caught.append(number)
             first_at = time.monotonic()
-            compilations.announce = leave
+            compilations.announce = leave  # in case a kernel starts to compile later
             if compilations.depth:
                 leave()
             interrupt()
         elif signal.Signals(number).name != "SIGHUP" and time.monotonic() > first_at + _ECHO:
             leave()
 
-    names = [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = {signal.Signals[name]: signal.getsignal(signal.Signals[name]) for name in names}
+    before = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
     for number, handler in before.items():
-        if number.name != "SIGHUP" or handler != signal.SIG_IGN:  # nohup
+        under_nohup = number.name == "SIGHUP" and handler == signal.SIG_IGN
+        if not under_nohup:
             signal.signal(number, handle)
     try:
         yield caught

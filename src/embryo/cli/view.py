@@ -1,4 +1,4 @@
-"""embryo-view"""
+"""embryo-view: replays a genome in a window, exports it, or measures how well it repairs."""
 
 import argparse
 import sys
@@ -24,11 +24,15 @@ _EXAMPLES = """examples:
 In the window, ? lists the keys.
 """
 _FOR_EXPORTS = "steps", "noise", "noise_at", "scale", "strip"
+_POLL_SECONDS = 0.1  # while --follow waits for a first genome
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(
-        prog="embryo-view", description="Replay a genome.", epilog=_EXAMPLES, add_help=False
+        prog="embryo-view",
+        description="Replay a genome.",
+        epilog=_EXAMPLES,
+        add_help=False,  # -h is the height
     )
     add = parser.add_argument
     add("run", nargs="?", type=Path, metavar="RUN", help="a run folder, or a params file")
@@ -60,14 +64,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(parser, _view, argv)
 
 
-def _view(args: argparse.Namespace) -> int:
+def _check_flags(args: argparse.Namespace) -> None:
     if bool(args.run) == bool(args.params):
         raise InputError("name either a run folder or, with -p, a params file (see --help)")
+    exporting = args.export and not args.robustness
     for key in _FOR_EXPORTS:
-        if getattr(args, key) is not None and (args.robustness or not args.export):
-            raise InputError(
-                f"--{key.replace('_', '-')} goes with --export, and without --robustness"
-            )
+        if getattr(args, key) is not None and not exporting:
+            flag = "--" + key.replace("_", "-")
+            raise InputError(f"{flag} goes with --export, and without --robustness")
+
+
+def _view(args: argparse.Namespace) -> int:
+    _check_flags(args)
     source = args.folder / (args.run or args.params)
     if args.follow:
         return _follow(source)
@@ -80,20 +88,21 @@ def _view(args: argparse.Namespace) -> int:
 
     if sys.stdout.isatty():
         announce_compiling()
-    structure, experiment, picture = (
-        name and args.folder / name for name in (args.structure, args.experiment, args.picture)
-    )
+    structure = args.structure and args.folder / args.structure
+    experiment = args.experiment and args.folder / args.experiment
     organism = load_organism(
         source, experiment, width=args.width, height=args.height, structure=structure
     )
     scene = scene_of(organism, inputs_of(source, experiment))
     if args.robustness:
-        return _measure(scene, args, (source if source.is_dir() else Path()) / "robustness.png")
+        folder = source if source.is_dir() else Path()
+        return _measure_robustness(scene, args, folder / "robustness.png")
     if args.target:
         scene.choose(args.target)
-    if picture:
-        compare_with(scene, picture)
-    scene.outlines = scene.outlines if args.outlines is None else args.outlines
+    if args.picture:
+        compare_with(scene, args.folder / args.picture)
+    if args.outlines is not None:
+        scene.outlines = args.outlines
     if args.export:
         return _export(scene, args)
     from embryo.viewer.window import Window
@@ -108,17 +117,17 @@ def _export(scene: "Scene", args: argparse.Namespace) -> int:
     options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
     options["strip"] = (args.strip or "").replace(",", " ").split()
     export(scene, args.export, **options)
-    errors = (
-        f", {name} {n:.6g}" for name, n in scene.gauges(scene.picture()).items() if "error" in name
-    )
-    print(one_line(f"{args.export}: {scene.status()}{''.join(errors)}"))
+    gauges = scene.gauges(scene.picture())
+    errors = [f"{name} {value:.6g}" for name, value in gauges.items() if "error" in name]
+    status = ", ".join([scene.status(), *errors])
+    print(one_line(f"{args.export}: {status}"))
     return 0
 
 
-def _measure(scene: "Scene", args: argparse.Namespace, usual: Path) -> int:
+def _measure_robustness(scene: "Scene", args: argparse.Namespace, default_plot: Path) -> int:
     from embryo.viewer.plots import check_name, draw_robustness
 
-    path = check_name(args.export or usual)
+    path = check_name(args.export or default_plot)
     sweep = scene.robustness(args.trials, args.seed)
     print(f"# {sweep.trials} trials of each dose\ndamage\tlevel\trecovered\tmedian steps")
     for name, doses in ("noise", sweep.noise), ("wipe", sweep.wipes):
@@ -138,10 +147,10 @@ def _follow(folder: Path) -> int:
         raise InputError("--follow needs a run folder", folder)
     if not has_display():
         raise InputError(NO_DISPLAY)
-    news = Follower(folder)
-    while not (scene := news()):
-        time.sleep(0.1)
-    Window(scene, one_line(f"embryo: the best of {folder}"), news).run()
+    follower = Follower(folder)
+    while not (scene := follower()):
+        time.sleep(_POLL_SECONDS)
+    Window(scene, one_line(f"embryo: the best of {folder}"), follower).run()
     return 0
 
 

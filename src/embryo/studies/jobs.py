@@ -1,4 +1,4 @@
-"""One run of a study, wherever it is done."""
+"""A *job* is one run of a study, as it is sent to a worker process or to a cluster."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,34 +11,42 @@ from embryo.runs.run import Run
 
 
 class Job(NamedTuple):
+    """A run to do, and the run folder to do it in."""
+
     folder: Path
     experiment: Experiment
     keep_generations: bool
 
 
-class Ending(NamedTuple):
+class JobResult(NamedTuple):
+    """How a job ended: with a `summary`, or else with a `failure` that says why not.
+
+    The `note` tells the user if a run could not be resumed exactly.
+    """
+
     folder: Path
     summary: Summary | None = None
     failure: str | None = None
     note: str = ""
 
 
-def perform(job: Job, threads: int, unwanted: Callable[[], bool]) -> Ending:
+def perform(job: Job, threads: int, unwanted: Callable[[], bool]) -> JobResult:
     """Start or resume the run. It stops early, and saves itself, once it is `unwanted`."""
     try:
         run = Run(job.experiment, threads)
         run.clock.unwanted = unwanted
         run.open(job.folder, job.keep_generations, resume=True)
-        run.on_note = lambda _: None  # the ending carries it
+        run.on_note = lambda _: None  # the result carries it
         run.search()
         note = run.recall.note if run.recall and run.recall.state_lost else ""
-        return Ending(job.folder, Record(job.folder).summary, note=note)
+        return JobResult(job.folder, Record(job.folder).summary, note=note)
     except KeyboardInterrupt:
-        return Ending(job.folder, failure="it was interrupted")
+        return JobResult(job.folder, failure="it was interrupted")
     except Exception as error:
         return failed(job, error)
 
 
-def failed(job: Job, error: BaseException) -> Ending:
+def failed(job: Job, error: BaseException) -> JobResult:
+    """The result of a job that raised this error."""
     cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    return Ending(job.folder, failure=cause)
+    return JobResult(job.folder, failure=cause)

@@ -1,4 +1,8 @@
-"""A study's runs on processes of this machine."""
+"""Does a study's runs on worker processes of this machine.
+
+Workers ignore signals. The study stops them through a flag in shared memory, so that each can save
+its run first.
+"""
 
 import contextlib
 import multiprocessing
@@ -10,37 +14,48 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from embryo.studies.jobs import Ending, Job, perform
+from embryo.studies.jobs import Job, JobResult, perform
 
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_stop: Any = None  # in a worker: a shared flag that the study has been interrupted
+_stop: Any = None  # in a worker: the shared flag that the study has been interrupted
 
 
-def run(jobs: list[Job], cores: int) -> Generator[Ending, None, None]:
-    """Each process is a pool of its own, so that one that dies takes no other run along."""
-    context, waiting = multiprocessing.get_context("spawn"), jobs[::-1]
-    stop, count = context.RawValue("b", 0), min(cores, len(jobs))
+def run(jobs: list[Job], cores: int) -> Generator[JobResult, None, None]:
+    """Yield the jobs' results as they end. Closing the generator stops those under way.
+
+    Each process is a pool of its own, since a pool fails all its jobs when one process dies.
+    """
+    context = multiprocessing.get_context("spawn")
+    stop = context.RawValue("b", 0)
+    waiting = jobs[::-1]  # the next one is last
+    workers = min(cores, len(jobs))
     pools: list[ProcessPoolExecutor] = []
-    busy: dict[Future[Ending], tuple[Job, ProcessPoolExecutor]] = {}
+    busy: dict[Future[JobResult], tuple[Job, ProcessPoolExecutor]] = {}
 
-    def give_work(pool: ProcessPoolExecutor | None = None) -> None:
+    def start_next_job(pool: ProcessPoolExecutor | None = None) -> None:
+        """On this idle pool, or else on a new one."""
         if not waiting:
             return
-        with _signals_held():
+        with _signals_blocked():
             if not pool:
-                pools.append(pool := ProcessPoolExecutor(1, context, _begin, (stop,)))
+                pool = ProcessPoolExecutor(1, context, _set_up_worker, (stop,))
+                pools.append(pool)
             job = waiting.pop()
-            busy[pool.submit(_perform, job, cores // count)] = job, pool
+            future = pool.submit(_perform, job, cores // workers)
+            busy[future] = job, pool
 
     try:
-        for _ in range(count):
-            give_work()
+        for _ in range(workers):
+            start_next_job()
         while busy:
             for future in wait(busy, return_when=FIRST_COMPLETED).done:
                 job, pool = busy.pop(future)
-                died = isinstance(future.exception(), BrokenProcessPool)
-                give_work(None if died else pool)
-                yield Ending(job.folder, failure="its process died") if died else future.result()
+                if isinstance(future.exception(), BrokenProcessPool):
+                    start_next_job()
+                    yield JobResult(job.folder, failure="its process died")
+                else:
+                    start_next_job(pool)
+                    yield future.result()
     finally:
         stop.value = 1
         for pool in pools:
@@ -48,8 +63,8 @@ def run(jobs: list[Job], cores: int) -> Generator[Ending, None, None]:
 
 
 @contextlib.contextmanager
-def _signals_held() -> Iterator[None]:
-    """Processes that start meanwhile inherit this, so no signal reaches one before `_begin`."""
+def _signals_blocked() -> Iterator[None]:
+    """A process that starts meanwhile inherits this, so no signal kills it before it is set up."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
@@ -60,19 +75,20 @@ def _signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _begin(stop: Any) -> None:
+def _set_up_worker(stop: Any) -> None:
     global _stop
     _stop = stop
-    for number in _STOP_SIGNALS:  # the study passes them on, through `stop`
+    for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with_the_study, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _die_with_the_study() -> None:
-    if study := multiprocessing.parent_process():
-        study.join()
+def _exit_with_parent() -> None:
+    """Leave no worker behind if the study's process is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
         os._exit(1)
 
 
-def _perform(job: Job, threads: int) -> Ending:
+def _perform(job: Job, threads: int) -> JobResult:
     return perform(job, threads, lambda: bool(_stop.value))

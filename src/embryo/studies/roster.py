@@ -8,9 +8,18 @@ from embryo.errors import InputError
 from embryo.formats.files import read_text
 from embryo.runs.record import STUDY
 
+_LARGEST_FILE_MB = 64  # room for the names of the most runs that a study may have
+
 
 class Roster(msgspec.Struct):
-    """study.json"""
+    """The content of study.json, by which a study is resumed and a report knows what is missing.
+
+    Attributes:
+        format: the version of the file's layout.
+        first_seed: that of each group's first replicate.
+        groups: their folders, relative to the study's.
+        runs: the folders of all runs that were ever planned, likewise.
+    """
 
     format: int
     first_seed: int
@@ -20,6 +29,6 @@ class Roster(msgspec.Struct):
 
 def read_roster(folder: Path) -> Roster:
     try:
-        return msgspec.json.decode(read_text(folder / STUDY, 64), type=Roster)
+        return msgspec.json.decode(read_text(folder / STUDY, _LARGEST_FILE_MB), type=Roster)
     except msgspec.MsgspecError as error:
         raise InputError(f"the file is damaged: {error}", folder / STUDY) from None

@@ -1,4 +1,9 @@
-"""Many runs: several seeds of several settings."""
+"""Plans a study, and hands its runs to processes or to a cluster.
+
+A *sweep* lists values for some settings. Each combination of them, for each experiment, is a
+*group*. A group is run once for each seed; those runs are its *replicates*. A run's folder is
+`<study>/<group>/seed-<seed>`.
+"""
 
 import contextlib
 import itertools
@@ -22,18 +27,28 @@ from embryo.runs.resuming import resumed
 from embryo.runs.run import Run, count_threads
 from embryo.settings.values import Entries, Entry, convert, whole
 from embryo.studies import cluster, processes
-from embryo.studies.jobs import Ending, Job
+from embryo.studies.jobs import Job, JobResult
 from embryo.studies.roster import Roster, read_roster
 
-MAX_RUNS = 100_000
+MAX_RUNS = 100_000  # all are planned in memory, so a mistyped sweep is better refused
+_LONGEST_VALUE = 60  # characters of a swept value in a folder's name, which file systems limit
 
 
 class Study:
-    """Checks every run that it plans before it writes anything.
+    """The plan of a study. It checks every run before it writes anything.
+
+    Args:
+        pictures, folder, config, overrides: As for `load_experiment`. `folder` may also hold
+            several experiments.
+        sweep: For each setting to vary, its values.
+        replicates: How many seeds each group gets.
+        output: The study's folder. By default, a new one under runs/.
+        resume: Do only what an earlier call has left undone.
+        keep_generations: Also save each generation's best genome.
 
     Attributes:
-        jobs: the runs that are still to do.
-        done: those that an earlier call has finished.
+        jobs: The runs that are still to do. Their folders are relative to the study's.
+        done: Those that an earlier call has finished.
     """
 
     def __init__(
@@ -49,35 +64,49 @@ class Study:
         keep_generations: bool = False,
     ) -> None:
         replicates = convert("replicates", Entry(replicates), Annotated[int, whole(1, MAX_RUNS)])
+        _check_sweep(folder, sweep, replicates)
         groups: dict[str, Experiment] = {}
-        for name, source, own in _groups(folder, sweep, replicates):
+        for name, source, swept in _groups(folder, sweep):
             if name in groups:
                 raise InputError(f"the sweep has {name} twice")
-            groups[name] = load_experiment(pictures, source, config, overrides | own)
+            groups[name] = load_experiment(pictures, source, config, overrides | swept)
             Run(groups[name], threads=1)  # refuses what its model cannot do
-        homes = [group.home for group in groups.values()]
-        self._home = folder / "runs" if folder and experiments_in(folder) else homes[0]
-        seeds = [g.settings.get("seed") for g in groups.values() if "seed" in g.settings.given]
-        self._output = output or (self._find(list(groups), seeds[:1]) if resume else None)
-        earlier = self._earlier(resume)
-        first = seeds[0] if seeds else earlier.first_seed if earlier else secrets.randbits(31)
-        assert first is not None
-        self._roster = Roster(FORMAT, first, list(groups), [])
+
+        if folder and experiments_in(folder):
+            self._home = folder / "runs"
+        else:
+            self._home = next(iter(groups.values())).home
+        first_seed = _given_seed(groups)
+        self._output = output
+        if resume and not output:
+            self._output = self._find_folder(list(groups), first_seed)
+        earlier = self._earlier_roster(resume)
+        if first_seed is None:
+            first_seed = earlier.first_seed if earlier else secrets.randbits(31)
+
         self.jobs: list[Job] = []
-        self.done: list[Ending] = []
-        for k, (name, group) in itertools.product(range(replicates), groups.items()):
-            seed = first + k
-            self._plan(Job(Path(name, f"seed-{seed}"), group.with_seed(seed), keep_generations))
-        self._roster.runs = sorted({*self._roster.runs, *(earlier.runs if earlier else ())})
+        self.done: list[JobResult] = []
+        runs = set(earlier.runs if earlier else ())
+        # Seed by seed, so that an interrupted study has about as many runs of each group.
+        for seed in range(first_seed, first_seed + replicates):
+            for name, group in groups.items():
+                job = Job(Path(name, f"seed-{seed}"), group.with_seed(seed), keep_generations)
+                runs.add(job.folder.as_posix())
+                self._plan(job)
+        self._roster = Roster(FORMAT, first_seed, list(groups), sorted(runs))
 
     @property
     def folder(self) -> Path:
+        """The study's folder. If the user named none, the first call makes one."""
         self._output = self._output or new_folder(self._home, "study-")
         return self._output
 
     @contextlib.contextmanager
-    def running(self, threads: int | None, scheduler: str | None) -> Iterator[Iterator[Ending]]:
-        """Gives the runs as they end. Leaving it stops those under way, and saves local ones."""
+    def running(self, threads: int | None, scheduler: str | None) -> Iterator[Iterator[JobResult]]:
+        """Lock the folder, and give an iterator that does the runs and yields their results.
+
+        Leaving the context stops the runs that are under way. Those on this machine are saved.
+        """
         cores = count_threads(threads)
         with contextlib.ExitStack() as stack:
             client = stack.enter_context(cluster.connect(scheduler)) if scheduler else None
@@ -85,70 +114,95 @@ class Study:
                 stack.callback(lock(self.folder).release)
             write_json(self.folder / STUDY, msgspec.to_builtins(self._roster))
             jobs = [job._replace(folder=self.folder / job.folder) for job in self.jobs]
-            endings = (
-                cluster.run(jobs, client, threads or 1) if client else processes.run(jobs, cores)
-            )
-            yield itertools.chain(self.done, stack.enter_context(contextlib.closing(endings)))
+            if client:
+                results = cluster.run(jobs, client, threads or 1)
+            else:
+                results = processes.run(jobs, cores)
+            stack.callback(results.close)
+            yield itertools.chain(self.done, results)
 
     def _plan(self, job: Job) -> None:
-        self._roster.runs.append(job.folder.as_posix())
-        if self._output and (record := Record(self._output / job.folder)).exists:
-            job = job._replace(experiment=resumed(job.experiment, record.path)[0])
-            budget = job.experiment.budget
-            with contextlib.suppress(InputError):  # a damaged result is made again
-                same = all(record.settings.get(key) == most for key, most in budget.items())
-                saved = read_genomes(record.path, job.experiment.model)
-                intact = all(name in saved and saved[name].config for name in record.genome_files)
-                if same and intact and record.finished:
-                    return self.done.append(Ending(record.path, record.summary))
-        return self.jobs.append(job)
+        """Add the job to `jobs`, or to `done` if its folder holds the finished run."""
+        record = Record(self._output / job.folder) if self._output else None
+        if record and record.exists:
+            experiment, _ = resumed(job.experiment, record.path)
+            if _is_done(record, experiment):
+                self.done.append(JobResult(record.path, record.summary))
+                return
+            job = job._replace(experiment=experiment)
+        self.jobs.append(job)
 
-    def _earlier(self, resume: bool) -> Roster | None:
+    def _earlier_roster(self, resume: bool) -> Roster | None:
+        """That of the study in the output folder. Refuses a folder that is otherwise taken."""
         output = self._output
-        if output and os.path.exists(output / STUDY):
+        if not output:
+            return None
+        if os.path.exists(output / STUDY):
             if not resume:
-                raise InputError(
-                    "already holds a study; choose another folder, or add --resume", output
-                )
+                cause = "already holds a study; choose another folder, or add --resume"
+                raise InputError(cause, output)
             return read_roster(output)
-        if output and Record(output).exists:
+        if Record(output).exists:
             raise InputError("holds a single run, not a study; choose another folder", output)
         return None
 
-    def _find(self, groups: list[str], seeds: list[int | None]) -> Path | None:
-        rosters = {
-            file.parent: read_roster(file.parent) for file in sorted(self._home.glob(f"*/{STUDY}"))
-        }
-        found = [
-            p for p, r in rosters.items() if r.groups == groups and seeds in ([], [r.first_seed])
-        ]
+    def _find_folder(self, groups: list[str], first_seed: int | None) -> Path | None:
+        """The one study under runs/ with these groups, and with this seed if one is given."""
+        found = []
+        for file in sorted(self._home.glob(f"*/{STUDY}")):
+            roster = read_roster(file.parent)
+            if roster.groups == groups and first_seed in (None, roster.first_seed):
+                found.append(file.parent)
         if len(found) > 1:
-            raise InputError(
-                f"{len(found)} studies match; choose one with -o: {', '.join(map(str, found))}"
-            )
+            names = ", ".join(map(str, found))
+            raise InputError(f"{len(found)} studies match; choose one with -o: {names}")
         return found[0] if found else None
 
 
-def _as_name(value: Any) -> str:
-    return re.sub(r"[^\w.+-]+", "_", str(value)).strip("_")[-60:]
+def _check_sweep(folder: Path | None, sweep: dict[str, list[Entry]], replicates: int) -> None:
+    count = replicates * max(len(experiments_in(folder)), 1)
+    for key, values in sweep.items():
+        if not values:
+            raise InputError(f"the sweep of {key} has no values")
+        if key == "seed":
+            raise InputError("use --replicates for seeds")
+        count *= len(values)
+    if count > MAX_RUNS:
+        raise InputError(f"the study is over the limit of {MAX_RUNS:,} runs")
 
 
 def _groups(
-    folder: Path | None, sweep: dict[str, list[Entry]], replicates: int
+    folder: Path | None, sweep: dict[str, list[Entry]]
 ) -> Iterator[tuple[str, Path | None, Entries]]:
-    """Each group's folder name, its experiment and its own settings."""
-    inner, count = experiments_in(folder), replicates
-    for key, values in sweep.items():
-        if key == "seed" or not values:
-            raise InputError(
-                "use --replicates for seeds" if values else f"the sweep of {key} has no values"
-            )
-        count *= len(values)
-    if count * max(len(inner), 1) > MAX_RUNS:
-        raise InputError(f"the study is over the limit of {MAX_RUNS:,} runs")
-    sources: Sequence[Path | None] = inner or (folder,)
-    for source in sources:
-        for chosen in itertools.product(*sweep.values()):
-            own = dict(zip(sweep, chosen, strict=True))
-            words = ",".join(f"{key}={_as_name(entry.value)}" for key, entry in own.items())
-            yield Path(source.name if inner and source else "", words).as_posix(), source, own
+    """Each group's folder name, the folder of its experiment, and its values from the sweep."""
+    sources: dict[str, Path | None] = {inner.name: inner for inner in experiments_in(folder)}
+    for prefix, source in (sources or {"": folder}).items():
+        for values in itertools.product(*sweep.values()):
+            swept = dict(zip(sweep, values, strict=True))
+            name = ",".join(f"{key}={_as_name(entry.value)}" for key, entry in swept.items())
+            yield Path(prefix, name).as_posix(), source, swept
+
+
+def _as_name(value: object) -> str:
+    """A setting's value, fit for a folder's name."""
+    return re.sub(r"[^\w.+-]+", "_", str(value)).strip("_")[-_LONGEST_VALUE:]
+
+
+def _given_seed(groups: dict[str, Experiment]) -> int | None:
+    """The seed of the first group for which the user gave one."""
+    for group in groups.values():
+        if "seed" in group.settings.given:
+            return group.settings.get("seed")
+    return None
+
+
+def _is_done(record: Record, experiment: Experiment) -> bool:
+    """Whether the run has finished under this budget. One with a damaged file is done again."""
+    try:
+        budget = experiment.budget
+        same_budget = all(record.settings.get(key) == limit for key, limit in budget.items())
+        saved = read_genomes(record.path, experiment.model)
+        intact = all(name in saved and saved[name].config for name in record.genome_files)
+        return same_budget and intact and record.finished
+    except InputError:
+        return False

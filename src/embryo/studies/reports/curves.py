@@ -8,53 +8,66 @@ import numpy as np
 from embryo.studies.reports.groups import Group
 from embryo.viewer.plots import FLOOR
 
-MOST_PLOTS, _PER_PLOT = 16, 10
+MOST_PLOTS = 16  # more would make a report slow to draw, and too long to read
+_GROUPS_PER_PLOT = 10  # Matplotlib's colours repeat after so many
+_SAMPLES = 120  # along a curve: enough to look smooth, and few enough for a small page
+_ROUNDING = 1e-6  # evaluations are whole numbers, which `geomspace` may just miss
+_LOG_SCALE_RATIO = 30  # an axis is logarithmic if it spans more; less would get few labels
+_LABEL_WIDTH = 30  # characters that fit in the legend
+_TITLE_WIDTH = 70  # and above a plot
 
 
 def in_plots(families: list[list[Group]]) -> list[list[Group]]:
-    """The groups that have curves, at most as many to a plot as there are colours."""
-    drawn = [
-        [g for g in family if any(len(run.curve) for run in g.finished)] for family in families
-    ]
-    return [each[i : i + _PER_PLOT] for each in drawn for i in range(0, len(each), _PER_PLOT)]
+    """The groups of each plot. A family has its own plots, and groups without curves have none."""
+    plots = []
+    for family in families:
+        drawn = [group for group in family if any(len(run.curve) for run in group.finished)]
+        for first in range(0, len(drawn), _GROUPS_PER_PLOT):
+            plots.append(drawn[first : first + _GROUPS_PER_PLOT])
+    return plots
 
 
 def bands(group: Group) -> tuple[np.ndarray, np.ndarray]:
-    """Evaluations, and the quartiles there. A run that has ended keeps its last fitness."""
+    """Counts of evaluations (samples,), and the quartiles of the best fitness there (3, samples).
+
+    They start where every run has a value. A run that has ended keeps its last fitness.
+    """
     runs = [(run.curve, run.summary) for run in group.finished if len(run.curve) and run.summary]
-    first, last = max(c[0, 0] for c, _ in runs), max(s.evaluations for _, s in runs)
-    counts = np.geomspace(max(first, 1), max(last, first, 1), 120)
-    fitness = [
-        np.where(
-            counts >= summary.evaluations - 1e-6,
-            summary.fitness,
-            curve[np.searchsorted(curve[:, 0], counts + 1e-6) - 1, 1],
-        )
-        for curve, summary in runs
-    ]
+    first = max(curve[0, 0] for curve, _ in runs)
+    last = max(summary.evaluations for _, summary in runs)
+    counts = np.geomspace(max(first, 1), max(last, first, 1), _SAMPLES)
+    fitness = []
+    for curve, summary in runs:
+        latest_rows = np.searchsorted(curve[:, 0], counts + _ROUNDING) - 1
+        ended = counts >= summary.evaluations - _ROUNDING
+        fitness.append(np.where(ended, summary.fitness, curve[latest_rows, 1]))
     return counts, np.percentile(fitness, [25, 50, 75], 0)
 
 
 def plot(axes: Any, groups: list[Group]) -> None:
+    """Draw the curves of groups of one family on Matplotlib axes."""
     found = [bands(group) for group in groups]
-    logarithmic = all((quartiles >= 0).all() for _, quartiles in found)
+    never_negative = all((quartiles >= 0).all() for _, quartiles in found)
+    floor = FLOOR if never_negative else -np.inf  # a logarithmic axis has no 0
     for group, (counts, quartiles) in zip(groups, found, strict=True):
-        low, median, high = quartiles.clip(FLOOR if logarithmic else -np.inf)
-        label = textwrap.fill(
-            f"{group.number}. {group.differences or group.targets}", 30, max_lines=3
-        )
+        low, median, high = quartiles.clip(floor)
+        name = f"{group.number}. {group.differences or group.targets}"
+        label = textwrap.fill(name, _LABEL_WIDTH, max_lines=3)
         (line,) = axes.plot(counts, median, label=label, marker="o", markevery=[-1], markersize=4)
         axes.fill_between(counts, low, high, color=line.get_color(), alpha=0.2, lw=0)
     axes.set(xlabel="evaluations", ylabel="best fitness")
-    for rescale, (low, high) in [
-        (axes.set_xscale, axes.dataLim.intervalx),
-        (axes.set_yscale, axes.dataLim.intervaly),
-    ]:
-        rescale("log" if 0 < 30 * low < high else "linear")
+    x_scale = _scale(*axes.dataLim.intervalx)
+    y_scale = _scale(*axes.dataLim.intervaly)
+    axes.set_xscale(x_scale)
+    axes.set_yscale(y_scale)
     axes.minorticks_off()
-    axes.set_title(
-        textwrap.shorten(groups[0].targets, 70), loc="left", fontsize=10, parse_math=False
-    )
+    # Names are the user's, so a $ in one must not start a formula.
+    title = textwrap.shorten(groups[0].targets, _TITLE_WIDTH)
+    axes.set_title(title, loc="left", fontsize=10, parse_math=False)
     legend = axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
     for text in legend.get_texts():
         text.set_parse_math(False)
+
+
+def _scale(low: float, high: float) -> str:
+    return "log" if 0 < _LOG_SCALE_RATIO * low < high else "linear"

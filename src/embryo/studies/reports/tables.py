@@ -1,10 +1,11 @@
-"""A report's tables, as text."""
+"""A report's tables: that of the groups, for the terminal and the page, and the CSV of the runs."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
-from embryo.studies.reports.figures import Findings
-from embryo.studies.reports.finding import Found
+from embryo.studies.reports.discovery import Found
+from embryo.studies.reports.findings import Findings
 from embryo.studies.reports.groups import MEASURES, Group
 
 COLUMNS = "group", "runs", "solved", "reproduced", "constructed", *MEASURES, "rank test"
@@ -16,55 +17,92 @@ LEGEND = (
 _PER_RUN = "solved", "error", "fitness", "steps", "evaluations", "seconds", "stop"
 
 
-def cells(group: Group) -> Iterator[tuple[str, str]]:
-    """Under each of the columns: a figure, and a remark on it."""
-    count, missing = len(group.finished), len(group.runs) - len(group.finished)
+Cell = tuple[str, str]  # a figure, and a remark to put under it
+
+
+def cells(group: Group) -> Iterator[Cell]:
+    """The group's cell in each of the `COLUMNS`."""
     yield f"{group.number}. {group.targets}", group.differences
-    yield str(count), f"+{missing} not counted" if missing else ""
-    if group.successes is None:
-        yield "-", ""
-    else:
-        yield f"{group.successes}/{count}", "{:.0%}-{:.0%}".format(*group.interval)
+    yield _runs(group)
+    yield _solved(group)
     yield _reproduced(group)
     yield _constructed(group)
     for measure in MEASURES:
-        low, median, high = map(_short, group.quartiles(measure))
-        yield median, f"{low} to {high}" if low != high else ""
-    if group.p is None:
-        yield "best" if group.rival else "-", ""
-    else:
-        yield f"p = {group.p:.2g}", f"against {group.rival}"
-
-
-def _reproduced(group: Group) -> tuple[str, str]:
-    true, known = group.count("reproduced")
-    if not known:
-        return "-" if group.successes is None else "unknown", ""
-    unknown = len(group.finished) - known
-    return f"{true}/{known}", f"+{unknown} unknown" if unknown else ""
-
-
-def _constructed(group: Group) -> tuple[str, str]:
-    true, known = group.count("constructed")
-    true_grids, grids = group.count("structure_constructed")
-    return f"{true}/{known}" if known else "-", f"structure {true_grids}/{grids}" if grids else ""
+        yield _median(group, measure)
+    yield _rank_test(group)
 
 
 def rows(runs: list[Found], groups: list[Group]) -> Iterator[list[Any]]:
-    """A row for each run, whatever became of it."""
-    homes = {run.path: group for group in groups for run in group.runs}
+    """The CSV: a header, and then a row for each run, finished or not."""
+    group_numbers = {run.path: group.number for group in groups for run in group.runs}
     keys = list(dict.fromkeys(key for run in runs for key in run.settings))
     figures = [*_PER_RUN, "structure_error", "cells", *Findings._fields]
-    own = [f"{key}_setting" if key in figures else key for key in keys]
-    yield ["run", "group", "targets", "status", *figures, *own]
+    settings = [f"{key}_setting" if key in figures else key for key in keys]
+    yield ["run", "group", "targets", "status", *figures, *settings]
     for run in runs:
-        group, grid = homes.get(run.path), getattr(run.summary, "structure", None) or {}
+        structure = getattr(run.summary, "structure", None) or {}
         yield [
-            str(run.path), group and group.number, " ".join(each.name for each in run.inputs),
-            run.trouble or "finished", *(getattr(run.summary, key, None) for key in _PER_RUN),
-            grid.get("error"), grid.get("cells"), *run.findings, *map(run.settings.get, keys),
-        ]  # fmt: skip
+            str(run.path),
+            group_numbers.get(run.path),
+            " ".join(each.name for each in run.inputs),
+            run.trouble or "finished",
+            *(getattr(run.summary, key, None) for key in _PER_RUN),
+            structure.get("error"),
+            structure.get("cells"),
+            *run.findings,
+            *(run.settings.get(key) for key in keys),
+        ]
+
+
+def _runs(group: Group) -> Cell:
+    finished = len(group.finished)
+    missing = len(group.runs) - finished
+    remark = f"+{missing} not counted" if missing else ""
+    return str(finished), remark
+
+
+def _solved(group: Group) -> Cell:
+    if group.successes is None:
+        return "-", ""
+    low, high = group.interval
+    return f"{group.successes}/{len(group.finished)}", f"{low:.0%}-{high:.0%}"
+
+
+def _reproduced(group: Group) -> Cell:
+    reproduced, known = group.count("reproduced")
+    if not known:
+        figure = "-" if group.successes is None else "unknown"
+        return figure, ""
+    unknown = len(group.finished) - known
+    remark = f"+{unknown} unknown" if unknown else ""
+    return f"{reproduced}/{known}", remark
+
+
+def _constructed(group: Group) -> Cell:
+    constructed, known = group.count("constructed")
+    constructed_grids, grids = group.count("structure_constructed")
+    figure = f"{constructed}/{known}" if known else "-"
+    remark = f"structure {constructed_grids}/{grids}" if grids else ""
+    return figure, remark
+
+
+def _median(group: Group, measure: str) -> Cell:
+    low, median, high = map(_short, group.quartiles(measure))
+    remark = f"{low} to {high}" if low != high else ""
+    return median, remark
+
+
+def _rank_test(group: Group) -> Cell:
+    if group.p is not None:
+        return f"p = {group.p:.2g}", f"against {group.rival}"
+    figure = "best" if group.rival else "-"
+    return figure, ""
 
 
 def _short(number: float) -> str:
-    return "-" if number != number else f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+    """Three significant digits, or a whole number if it has more."""
+    if math.isnan(number):
+        return "-"
+    if abs(number) >= 100:
+        return f"{number:,.0f}"
+    return f"{number:.3g}"

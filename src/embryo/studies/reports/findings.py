@@ -1,4 +1,8 @@
-"""What a finished run found, beyond the summary that every model has."""
+"""Reads the figures of a finished run that only some models have.
+
+They come from result.json, and from the *trailer* of best.params: the line of JSON after the
+genome, with the settings that it needs.
+"""
 
 import contextlib
 import os
@@ -10,13 +14,13 @@ from msgspec import UNSET, UnsetType
 
 from embryo.errors import InputError
 from embryo.formats.files import read_text
-from embryo.runs.record import RESULT
+from embryo.runs.record import LARGEST_JSON_MB, RESULT
 
 _TRAILER_BYTES = 4096  # a cellular model's trailer has some 500, and the run's name
 
 
 class Findings(NamedTuple):
-    """Each is None where the model has no such figure, or the run did not record it."""
+    """A run's figures. Each is None where the model has none, or the run did not record it."""
 
     reproduced: bool | None = None
     repairs: bool | None = None  # on all targets
@@ -66,13 +70,13 @@ class _Network(msgspec.Struct):
 
 def read_findings(folder: Path, settings: dict[str, Any]) -> Findings:
     try:
-        result = msgspec.json.decode(read_text(folder / RESULT, 16), type=_Result)
+        result = msgspec.json.decode(read_text(folder / RESULT, LARGEST_JSON_MB), type=_Result)
     except msgspec.MsgspecError as error:
         raise InputError(f"the file is damaged: {error}", folder / RESULT) from None
-    chosen = result.weights is not None  # such a search may have chosen the network's size
-    network = (
-        _read_network(folder / "best.params") if chosen else _Network(hidden=settings.get("hidden"))
-    )
+    if result.weights is None:
+        network = _Network(hidden=settings.get("hidden"))
+    else:  # a cellular run, whose search may have chosen the network's size
+        network = _read_network(folder / "best.params")
     psnrs = _if_all_known([target.psnr for target in result.targets])
     worst_pixels = _if_all_known([target.worst_pixel for target in result.targets])
     return Findings(
@@ -94,17 +98,19 @@ def _read_network(path: Path) -> _Network:
     with contextlib.suppress(OSError, msgspec.MsgspecError, ValueError), path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - _TRAILER_BYTES, 0))
-        return msgspec.json.decode(file.read().partition(b"#")[2], type=_Network)
+        _, _, trailer = file.read().partition(b"#")
+        return msgspec.json.decode(trailer, type=_Network)
     return _Network()
 
 
 def _if_all_known(figures: list[float | None]) -> list[float]:
+    """The figures, or none of them if any is missing."""
     known = [figure for figure in figures if figure is not None]
     return known if len(known) == len(figures) else []
 
 
 def _all_true(answers: list[bool | None]) -> bool | None:
-    """None if that hangs on an answer that is not known."""
+    """Whether all answers are true. None if that depends on one that is not known."""
     if False in answers:
         return False
     return True if answers and None not in answers else None
