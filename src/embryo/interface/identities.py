@@ -1,4 +1,7 @@
-"""Short texts by which a run folder tells one user's function from another. It holds no code."""
+"""*Identities*: short texts that stand for a user's code, such as "my_fitness (3fa2c81b)".
+
+A run folder holds no code. It records these, to notice when it is resumed with another function.
+"""
 
 import hashlib
 import re
@@ -9,18 +12,21 @@ _DIGEST = re.compile(r" \(([0-9a-f]{8})\)$")
 
 
 def name_of(code: object) -> str:
-    """Of a function, or of an object's class."""
+    """The name of a function, or of an object's class."""
     return str(getattr(code, "__name__", type(code).__name__))
 
 
 def identify(function: object, probe: Callable[[], float]) -> str:
-    """The function's name, and a digest of the value that it has at a fixed point of `probe`'s.
+    """The function's name, and a digest of its value on the fixed input that `probe` gives it.
 
-    A noisy function gives another value each time, so it has only its name, and that remark.
+    A function that gives another value each time is marked as noisy, and gets no digest.
     """
-    first, second = (f"{probe():.6g}" for _ in range(2))
+    first = f"{probe():.6g}"
+    second = f"{probe():.6g}"
+    if first != second:
+        return name_of(function) + _NOISY
     digest = hashlib.sha256(first.encode()).hexdigest()[:8]
-    return f"{name_of(function)} ({digest})" if first == second else name_of(function) + _NOISY
+    return f"{name_of(function)} ({digest})"
 
 
 def is_noisy(identity: str) -> bool:
@@ -28,6 +34,9 @@ def is_noisy(identity: str) -> bool:
 
 
 def same(one: str | None, other: str | None) -> bool:
-    """A function that was renamed or wrapped is still the same."""
-    digests = [_DIGEST.findall(identity or "") for identity in (one, other)]
-    return digests[0] == digests[1] if all(digests) else one == other
+    """Compare two identities, by their digests if both have one: a function may be renamed."""
+    one_digest = _DIGEST.search(one or "")
+    other_digest = _DIGEST.search(other or "")
+    if one_digest and other_digest:
+        return one_digest[1] == other_digest[1]
+    return one == other

@@ -32,7 +32,10 @@ class Sources(NamedTuple):
 
 
 class Inputs(ABC):
-    """A run folder records and copies them, so that it can be moved, repeated and resumed."""
+    """A model's inputs, once they are read.
+
+    A run folder records and copies them, so that it can be moved, repeated and resumed.
+    """
 
     @abstractmethod
     def describe(self) -> list[dict[str, str]]:
@@ -43,7 +46,7 @@ class Inputs(ABC):
         return {}, {}
 
     def renamed(self, names: list[str]) -> "Inputs":
-        """Under the names that they had before a run folder got its copies."""
+        """The same inputs under these names: those that they had before a run copied them."""
         return self
 
     def is_copied(self, index: int, folder: Path) -> bool:
@@ -61,10 +64,12 @@ def described(name: str, *arrays: np.ndarray) -> dict[str, str]:
 
 
 class Target(NamedTuple):
+    """A picture to grow."""
+
     name: str
-    picture: np.ndarray  # (y, x) or (y, x, 3), from 0 to 1
-    suffix: str
-    file: bytes  # its copy in a run folder
+    picture: np.ndarray  # (height, width) or (height, width, 3), from 0 to 1
+    suffix: str  # of its copy in a run folder
+    file: bytes  # the content of that copy
 
 
 class PictureLimits(NamedTuple):
@@ -89,7 +94,7 @@ class Pictures(Inputs):
         limits = limits or PictureLimits()
         listed = sources.entries.get("targets", Entry([]))
         items = listed.value if isinstance(listed.value, list) else [listed.value]
-        items = [item for item in items if not isinstance(item, str | None) or item]
+        items = [item for item in items if not _is_blank(item)]
         if not items:
             raise InputError("no targets: name a picture to grow", listed.where)
         if len(items) > limits.targets:
@@ -124,7 +129,12 @@ class Pictures(Inputs):
         return (folder / name).is_file() and (folder / name).read_bytes() == data
 
 
+def _is_blank(item: object) -> bool:
+    return item is None or (isinstance(item, str) and not item)
+
+
 def _target(item: Any, home: Path, index: int, reading: PictureSettings, limit: int) -> Target:
+    """Read a file under `home`, an image or an array, of at most `limit` pixels a side."""
     options = limit, reading.background, reading.white_level
     if isinstance(item, str | os.PathLike):
         path = home / os.path.expanduser(item)
@@ -139,7 +149,7 @@ def _target(item: Any, home: Path, index: int, reading: PictureSettings, limit: 
 
 
 def _check_size(targets: list[Target], count: int, most_pixels: int) -> None:
-    """Of the last of the targets that have been read, which will be `count` in all."""
+    """Refuse the newest target if its size is not the first one's, or `count` such are too many."""
     height, width = targets[0].picture.shape[:2]
     last_height, last_width = targets[-1].picture.shape[:2]
     if count * width * height > most_pixels:

@@ -1,4 +1,8 @@
-"""A model: the one object through which runs, studies and commands reach it."""
+"""`Model`: the one object through which runs, studies and commands reach a model.
+
+A genome's *config* is the settings that it needs to be replayed. A params file has it in its
+*trailer*, a line of JSON after the numbers.
+"""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -26,7 +30,6 @@ class Model(ABC):
 
     A model reads its inputs, makes a `Training` that searches, and loads a saved genome as an
     `Organism`. It then has run folders, resuming, studies, reports, exports and the window.
-    CONTRIBUTING.md walks through an example.
 
     Attributes:
         name: Its value of the setting `model`.
@@ -38,6 +41,9 @@ class Model(ABC):
         plugins: The keywords under which the library passes it Python objects.
         load_options: The keywords of `load` that it takes.
         params_files: The files of its genomes in a run folder.
+
+    Example:
+        CONTRIBUTING.md walks through a whole model.
     """
 
     name: str
@@ -74,7 +80,7 @@ class Model(ABC):
         """
 
     @abstractmethod
-    def load(self, params: Params, file: Path, options: dict[str, Any]) -> Organism:
+    def load(self, params: Params, file: Path, options: dict[str, object]) -> Organism:
         """Bring a saved genome to life.
 
         Args:
@@ -98,7 +104,7 @@ class Model(ABC):
         """
         return Scene(organism, target_pictures(inputs, organism))
 
-    def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
+    def inherited(self, config: dict[str, object]) -> dict[str, object]:
         """Say which settings a run takes over from its `initial_genome`.
 
         Args:

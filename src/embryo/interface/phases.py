@@ -74,9 +74,10 @@ class Phases:
             with tracker.clock.unchecked():
                 found = fallback()
         best = self.better(found)
-        if best.phase != tracker.phase:
+        if best.phase != tracker.phase:  # the folder's genome is a later phase's to beat
             best = found
         elif best is not found and self._stop == found.success:
+            # The folder's genome is kept, so the reason to stop has to be true of that one.
             self._stop = best.success or "stalled"
         return self._end(best)
 
@@ -100,6 +101,7 @@ class Phases:
         return self._describe(self._stop, self._total)
 
     def _begin(self, share_of_time: float, premise: str) -> None:
+        """If `start` is from this phase or a later one, the counts go on from where they were."""
         tracker = self.tracker
         phase = tracker.phase + 1
         start = self.start

@@ -43,7 +43,7 @@ class Result(ABC):
 
     Example:
         ```python
-        result = embryo.optimize("flag.png")
+        result = embryo.optimize("flag.png", evaluations=200)
         print(result.reproduced, result.fitness, result.stop)
         ```
     """
@@ -70,7 +70,7 @@ class Result(ABC):
 
     @property
     def fitness(self) -> float:
-        """The best genome's. Lower is better."""
+        """The best genome's fitness. Lower is better."""
         return self.best.fitness
 
     @property
@@ -90,17 +90,17 @@ class Result(ABC):
 
     @property
     def generations(self) -> int:
-        """Over all phases."""
+        """How many generations the search took, over all phases."""
         return self.record.generations
 
     @property
     def evaluations(self) -> int:
-        """Over all phases. For gradient descent, an evaluation is one gradient."""
+        """How many evaluations it took, over all phases. For descent, each is one gradient."""
         return self.record.evaluations
 
     @property
     def seconds(self) -> float:
-        """Of the search, without start-up and compiling."""
+        """How long the search took, without start-up and compiling."""
         return self.record.seconds
 
     @property
@@ -114,22 +114,42 @@ class Result(ABC):
         return self.record.folder
 
     @abstractmethod
-    def details(self) -> dict[str, Any]:
-        """The model's part of result.json: at least `error`, `steps` and `targets`."""
+    def details(self) -> dict[str, object]:
+        """Give the figures that are the model's own.
+
+        Returns:
+            Its part of result.json: at least `error`, `steps` and `targets`.
+        """
 
     @abstractmethod
     def findings(self) -> list[str]:
-        """The same, as lines for people."""
+        """Put the model's own figures into words.
+
+        Returns:
+            The lines of `report` that follow its first.
+        """
 
     @abstractmethod
     def draw(self) -> Image.Image:
-        """The picture that the run folder has as best.png."""
+        """Draw what was found.
+
+        Returns:
+            The picture that the run folder has as best.png.
+        """
 
     def save_extras(self, folder: Path) -> None:  # noqa: B027
-        """Write any files that are the model's own into the run folder."""
+        """Write any files that are the model's own.
 
-    def summary(self) -> dict[str, Any]:
-        """The content of result.json."""
+        Args:
+            folder: The run folder.
+        """
+
+    def summary(self) -> dict[str, object]:
+        """Gather all figures as plain data.
+
+        Returns:
+            The content of result.json.
+        """
         settings = self.record.settings
         versions = {name: metadata.version(name) for name in ("embryo", "numpy", "numba", "cma")}
         return {
@@ -150,7 +170,11 @@ class Result(ABC):
         }
 
     def report(self) -> list[str]:
-        """The lines that `embryo-optim` ends with."""
+        """Say how the run ended, and what it found.
+
+        Returns:
+            The lines that `embryo-optim` ends with.
+        """
         verdict = {True: "Reproduced. ", False: "NOT reproduced. ", None: ""}[self.reproduced]
         effort = f"{self.seconds:.1f} s and {self.evaluations:,} evaluations"
         reason = self.stop_reasons[self.stop]
@@ -170,9 +194,15 @@ class PictureResult(Result):
     """The result of a model that grows one picture and then stops.
 
     Attributes:
-        target: What it should have grown.
+        target: What it should have grown, with its `name` and its `picture`.
         picture: What it grew: (height, width) or (height, width, 3), from 0 to 1.
         steps: How many steps that took.
+
+    Example:
+        ```python
+        result = embryo.optimize("flag.png", model="epigenetic", genes=5)
+        print(result.picture.shape, result.psnr, result.worst_pixel)
+        ```
     """
 
     target: Target
@@ -196,13 +226,15 @@ class PictureResult(Result):
 
     @property
     def solved(self) -> bool:
+        """Whether the error is at most 0.01, and at most a tenth of the best flat picture's."""
         return self.error <= self._limit
 
     @property
     def reproduced(self) -> bool:
+        """Whether it is solved, and no pixel is off by more than 0.25."""
         return self.solved and self.worst_pixel <= fitness.PIXEL_LIMIT
 
-    def details(self) -> dict[str, Any]:
+    def details(self) -> dict[str, object]:
         figures = {"error": self.error, "steps": self.steps, "psnr": self.psnr}
         target = {
             "name": self.target.name,
@@ -211,7 +243,7 @@ class PictureResult(Result):
             "solved": self.solved,
             "reproduced": self.reproduced,
         }
-        return figures | {"targets": [target]}
+        return {**figures, "targets": [target]}
 
     def findings(self) -> list[str]:
         name = self.target.name

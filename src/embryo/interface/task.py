@@ -14,6 +14,7 @@ class Task:
 
     Attributes:
         settings: validated, fitted to the inputs, and with a seed.
+        inputs: what `Model.read` returned, such as the target pictures.
         initial: the genomes that `initial_genome` names, if any.
         plugins: Python objects that were passed to the library, by keyword.
     """

@@ -23,9 +23,14 @@ class Training(ABC):
         workers: The threads that it may use.
 
     Attributes:
+        task: What to search for.
+        workers: The threads that it may use.
         settings: The task's. A subclass replaces them once it has made the choices that they
             leave open, so that the run folder records those.
         phase_headings: What the command prints before each phase but the first.
+
+    Example:
+        CONTRIBUTING.md walks through a whole model, with its training.
     """
 
     phase_headings: tuple[str, ...] = ()
@@ -58,23 +63,56 @@ class Training(ABC):
         """
 
     def header(self) -> list[str]:
-        """Lines that say what is about to be done."""
+        """Say what is about to be done.
+
+        Returns:
+            The lines that `embryo-optim` begins with.
+        """
         names = ", ".join(each["name"] for each in self.task.inputs.describe())
         return [f"model: {self.settings.model}, on {names}", f"seed: {self.settings.get('seed')}"]
 
     def identities(self) -> dict[str, str]:
-        """For each plug-in that decides the scores, a text from `identify` or `name_of`."""
+        """Identify the user's code, so that a run is not resumed with other code.
+
+        Returns:
+            For each plug-in that decides the scores, a text from `identify` or `name_of`.
+        """
         return {}
 
     def files(self, best: Outcome, run: str) -> dict[str, str]:
-        """The texts of the params files for an outcome of the run named `run`, by file name."""
+        """Say how a result is saved.
+
+        Args:
+            best: The best genome so far.
+            run: The name of the run's folder.
+
+        Returns:
+            The texts of its params files, by file name.
+        """
         params = self.params(best.genome, best.config, run)
         return {BEST: params_text(params._replace(provenance=best.provenance, score=best.fitness))}
 
     def generation_file(self, progress: Progress, run: str) -> tuple[str, Params]:
-        """The name, before its number, and the content of the file that `-g` writes."""
+        """Say how a generation's best genome is saved, under `-g` or `keep_generations`.
+
+        Args:
+            progress: The generation.
+            run: The name of the run's folder.
+
+        Returns:
+            The file's name, to which the generation's number is added, and its content.
+        """
         return BEST, self.params(progress.genome, progress.config, run)
 
     def params(self, genome: np.ndarray, config: Struct, run: str) -> Params:
-        """A genome with its trailer."""
+        """Put together the content of a params file.
+
+        Args:
+            genome: Its numbers.
+            config: The settings that it needs to be replayed.
+            run: The name of the run's folder.
+
+        Returns:
+            The genome, with a trailer that names the model, the config and the run.
+        """
         return Params(genome, {"model": self.settings.model} | msgspec.to_builtins(config), run)
