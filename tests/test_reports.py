@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from conftest import ROOT, result_in
 
 import embryo
@@ -110,6 +111,33 @@ def test_runs_of_different_functions_are_not_ranked_against_each_other():
             file.write(f"function: {function}\nreach: {reach}\n")
     found = [(g.settings["function"], g.rival) for g in embryo.report("runs").groups]
     assert found == [("f", 1), ("f", 1), ("g", None)]
+
+
+def seeded_run(place, seed, model_seed):
+    file = old_run("scaffold", place) / "settings.yaml"
+    settings = yaml.safe_load(file.read_text()) | {"seed": seed, "model_seed": model_seed}
+    file.write_text(yaml.safe_dump(settings))
+
+
+def model_seeds_and_sizes(folder):
+    groups = embryo.report(folder).groups
+    return [(group.settings.get("model_seed"), len(group.runs)) for group in groups]
+
+
+@pytest.mark.parametrize("place", ["runs/seed-{}", "runs/{}/run"])
+@pytest.mark.parametrize("model_seed", [1, 2])
+def test_a_given_model_seed_may_equal_the_seed_of_a_replicate(place, model_seed):
+    for seed in 1, 2, 3:
+        seeded_run(place.format(seed), seed, model_seed)
+    assert model_seeds_and_sizes("runs") == [(model_seed, 3)]
+
+
+def test_given_model_seeds_are_told_from_each_other_and_from_the_default():
+    for seed in 1, 2, 3:
+        seeded_run(f"runs/default/{seed}", seed, seed)
+        seeded_run(f"runs/given-1/{seed}", seed, 1)
+        seeded_run(f"runs/given-2/{seed}", seed, 2)
+    assert model_seeds_and_sizes("runs") == [(None, 3), (1, 3), (2, 3)]
 
 
 def test_a_narrow_terminal_gets_whole_words(command, monkeypatch):

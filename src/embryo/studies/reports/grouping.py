@@ -1,10 +1,14 @@
 """Sorts runs into groups of *replicates*: runs that differ in their seed alone.
 
 A *family* is the groups that have one task, so that their errors can be compared.
+
+A `model_seed` that follows from the seed differs between replicates too. One that the user gave is
+a setting like any other. A run folder does not say which it has, so that is inferred.
 """
 
 import json
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from embryo.runs.experiment import default_model_seed
@@ -34,14 +38,41 @@ def _task_of(run: Found) -> tuple[str, ...]:
 
 
 def _grouped(runs: list[Found]) -> list[Replicates]:
+    by_other_settings: dict[str, list[Found]] = defaultdict(list)
+    for run in runs:
+        by_other_settings[_as_key(_without(run, "seed", "model_seed"))].append(run)
+    given: set[Path] = set()
+    for alike in by_other_settings.values():
+        given |= _with_given_model_seed(alike)
+
     groups: dict[str, Replicates] = {}
     for run in runs:
-        settings = _without(run, "seed")
-        if _seeds_match(run):
+        if run.path in given:
+            settings = _without(run, "seed")
+        else:
             settings = _without(run, "seed", "model_seed")
         group = groups.setdefault(_as_key(settings), Replicates(settings, []))
         group.runs.append(run)
     return list(groups.values())
+
+
+def _with_given_model_seed(alike: list[Found]) -> set[Path]:
+    """Of runs that differ only in their two seeds, those whose `model_seed` the user gave.
+
+    That is certain where the seeds do not match. Where they do, it may be by chance: it counts as
+    given if a certain run has the same one. But if runs of several seeds match, they may be a group
+    of their own, and so only a certain run in the same parent folder counts.
+    """
+    certain = [run for run in alike if not _seeds_match(run)]
+    doubtful = [run for run in alike if _seeds_match(run)]
+    may_be_a_group = len({run.settings["seed"] for run in doubtful}) > 1
+
+    def evidence(run: Found) -> tuple[str, Path | None]:
+        folder = run.path.parent if may_be_a_group else None
+        return str(run.settings.get("model_seed")), folder
+
+    known = {evidence(run) for run in certain}
+    return {run.path for run in alike if evidence(run) in known}
 
 
 def _seeds_match(run: Found) -> bool:
