@@ -133,7 +133,7 @@ def optimize(  # type: ignore[misc]  # the overloads leave some keywords to `set
 
     Example:
         ```python
-        result = embryo.optimize("flag.png", seed=1, time_limit=10, output="runs/flag")
+        result = embryo.optimize("flag.png", seed=1, time_limit=10, output="runs/first")
         print(result.reproduced, result.targets[0].psnr)
         ```
     """

@@ -28,8 +28,10 @@ def register_model(model: type[Model]) -> None:
 
     Example:
         ```python
-        embryo.register_model(Stripes)
-        embryo.optimize("flag.png", model=Stripes.name)
+        from toy_model import Waves  # the example in CONTRIBUTING.md
+
+        embryo.register_model(Waves)
+        embryo.optimize("flag.png", model="waves", evaluations=100)
         ```
     """
     _TABLE[model.name] = f"{model.__module__}:{model.__qualname__}"
