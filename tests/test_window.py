@@ -87,7 +87,7 @@ def test_the_mouse_wipes_disturbs_and_reads(opened, pair):
     place, values = window.dashboard.places[0], window.scene.embryo.values
     before = values.copy()
     send(window, pygame.MOUSEMOTION, pos=place.topleft)
-    assert f"cell at (0, 0), 1×1    colour {window.scene.picture()[0, 0]:.3f}" in window.foot
+    assert f"cell at (0, 0), 1×1    colour {window.scene.picture()[0, 0]:.3f}" in window.footer
     send(window, pygame.MOUSEBUTTONDOWN, pos=place.topleft, button=1)
     send(window, pygame.MOUSEMOTION, pos=(place.right - 1, place.top))
     send(window, pygame.MOUSEBUTTONUP, pos=place.topright, button=1)
@@ -131,8 +131,8 @@ def test_a_body_is_replayed_stage_by_stage(opened, settings):
     window = opened("run")
     press(window, "space", "r", "n", "1", "right", "right")
     send(window, pygame.MOUSEBUTTONDOWN, pos=window.dashboard.places[0].center, button=1)
-    assert len(window.scene.main().loops) >= 1
-    assert "site (" in window.foot
+    assert len(window.scene.main_panel().loops) >= 1
+    assert "site (" in window.footer
     press(window, "space")
     settle(window)
     error = next(points for name, points in window.curves.items() if "error" in name)
@@ -149,10 +149,14 @@ def test_watching_follows_the_best_genome(command, refusal, hard, monkeypatch):
     ):
         command("optim", hard, "--watch", "-o", "run", "--evaluations", 24, "-s", 1)
     assert processes.Popen.call_args.args[0][-2:] == ["--follow", os.path.abspath("run")]
-    news = Follower(Path("run"))
-    scene = news()
-    first = scene.gauges(scene.picture())["error"]
+    poll_scene = Follower(Path("run"))
+    scene = poll_scene()
+    first = scene.measurements(scene.picture())["error"]
     better = embryo.optimize(hard, output="run", resume=True, evaluations=500)
-    while not (scene := news()):
+    while not (scene := poll_scene()):
         time.sleep(0.05)
-    assert first > scene.gauges(scene.picture())["error"] == pytest.approx(better.targets[0].error)
+    assert (
+        first
+        > scene.measurements(scene.picture())["error"]
+        == pytest.approx(better.targets[0].error)
+    )

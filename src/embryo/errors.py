@@ -35,11 +35,11 @@ def unknown_key(key: str, known: Iterable[str], where: object) -> InputError:
     spellings = {name.lower(): name for name in known}
     nearest = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=_LEAST_SIMILARITY)
     hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    return InputError(f"unknown key {brief(key)}{hint}", where)
+    return InputError(f"unknown key {short_repr(key)}{hint}", where)
 
 
 @contextlib.contextmanager
-def needing(extra: str, purpose: object) -> Iterator[None]:
+def requires_extra(extra: str, purpose: object) -> Iterator[None]:
     """Put around the import of an optional library. If it fails, say which extra to install."""
     try:
         yield
@@ -49,7 +49,7 @@ def needing(extra: str, purpose: object) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def blaming(where: object) -> Iterator[None]:
+def located_at(where: object) -> Iterator[None]:
     """Put `where`, such as a file, before the message of any `InputError` raised inside."""
     try:
         yield
@@ -57,7 +57,7 @@ def blaming(where: object) -> Iterator[None]:
         raise InputError(str(error), where) from None
 
 
-def brief(value: object) -> str:
+def short_repr(value: object) -> str:
     """The `repr` of a user's value, cut short if it is long."""
     text = repr(value)
     if len(text) <= _LONGEST_QUOTE:

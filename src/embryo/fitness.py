@@ -2,7 +2,7 @@
 
 Pictures here are (..., channel, cell), from 0 to 1, and a measure of one has the shape (...).
 Lower errors and fitnesses are better. A picture is *solved* when its colour error is within
-`solved_below`, and *reproduced* when every pixel is also within `PIXEL_LIMIT`. docs/model.md has
+`solved_limit`, and *reproduced* when every pixel is also within `PIXEL_LIMIT`. docs/model.md has
 the equations.
 """
 
@@ -44,7 +44,7 @@ def colour_error(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return np.vecdot(difference, difference).sum(-1) / largest_error(target)
 
 
-def solved_below(target: np.ndarray) -> np.ndarray:
+def solved_limit(target: np.ndarray) -> np.ndarray:
     """The largest colour error at which a picture of this target counts as solved."""
     flat_error = colour_error(target, target.mean(-1, keepdims=True))
     return np.clip(flat_error / _GAIN_OVER_FLAT, _LEAST_SOLVED_LIMIT, _LARGEST_SOLVED_ERROR)

@@ -117,8 +117,8 @@ def _export(scene: "Scene", args: argparse.Namespace) -> int:
     options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
     options["strip"] = (args.strip or "").replace(",", " ").split()
     export(scene, args.export, **options)
-    gauges = scene.gauges(scene.picture())
-    errors = [f"{name} {value:.6g}" for name, value in gauges.items() if "error" in name]
+    measurements = scene.measurements(scene.picture())
+    errors = [f"{name} {value:.6g}" for name, value in measurements.items() if "error" in name]
     status = ", ".join([scene.status(), *errors])
     print(one_line(f"{args.export}: {status}"))
     return 0

@@ -39,7 +39,7 @@ _FLOAT32 = _Rational(
     numerator=(6.779001172611144e-4, 0.10273579877389726, 1.0),
     denominator=(1.2903840817439245e-2, 0.43584783240952063, 1.0),
 )
-# Enough terms for a relative error of 2e-15, which is close to that of rounding.
+# Enough terms for a relative error under 3e-15, which is close to that of rounding.
 _FLOAT64 = _lambert(limit=18.0, terms=30)
 
 

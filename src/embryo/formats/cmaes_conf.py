@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from embryo.errors import InputError, brief, unknown_key
+from embryo.errors import InputError, short_repr, unknown_key
 from embryo.formats.files import add_entry, read_text
 from embryo.settings.values import LARGEST_NUMBER, Count, Entries, Entry, Positive, convert
 
@@ -171,7 +171,7 @@ def _statements(path: Path) -> list[_Statement]:
             if current:
                 current.below += words
         elif _PART_OF_A_NUMBER.match(words[0]):
-            raise InputError(f"expected a key or a number, not {brief(words[0])}", where)
+            raise InputError(f"expected a key or a number, not {short_repr(words[0])}", where)
         else:
             raise unknown_key(words[0], _SPELLINGS, where)
     return statements
@@ -208,7 +208,9 @@ def _scalar(statement: _Statement) -> str | None:
     splits_the_number = bool(remark and _PART_OF_A_NUMBER.match(remark[0]))
     holds_a_setting = len(remark) > 1 and remark[0].lower() in _NAMES and _is_number(remark[1])
     if splits_the_number or holds_a_setting:
-        raise InputError(f"{name} takes one value, not {brief(' '.join(words))}", statement.where)
+        raise InputError(
+            f"{name} takes one value, not {short_repr(' '.join(words))}", statement.where
+        )
     return words[0]
 
 
@@ -223,7 +225,7 @@ def _vector(statement: _Statement) -> list[str]:
     if len(values) < count:
         cause = f"{name} announces {count} values, but {len(values)} follow"
         if others := [word for word in statement.below or beside if not _is_number(word)]:
-            cause += f" before {brief(others[0])}"
+            cause += f" before {short_repr(others[0])}"
         raise InputError(cause, statement.where)
     return values[:count]
 

@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from embryo.errors import InputError, brief, unknown_key
+from embryo.errors import InputError, short_repr, unknown_key
 from embryo.formats.files import add_entry, read_text
 from embryo.settings.values import Entries, Entry, convert
 
@@ -102,7 +102,7 @@ def _parse(tokens: list[Entry]) -> Entries:
                 add_entry(entries, group, Entry(name.partition(".")[0], token.where), group)
             open_groups.append(Entry(name, token.where))
         elif name in _NOT_WORDS:
-            raise InputError(f"unexpected {brief(name)}", token.where)
+            raise InputError(f"unexpected {short_repr(name)}", token.where)
         elif group != _TOP and name in [*_SETTINGS[_TOP], *_GROUPS[_TOP]]:
             break  # a name from the top level: the open group lacks its bracket
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.formats.files import add_entry, read_text, write_text
 from embryo.settings.values import Entries, Entry
 
@@ -34,7 +34,7 @@ def read_yaml(path: Path) -> Entries:
 def parse_assignment(text: str) -> Entries:
     """The one setting in `KEY=VALUE`."""
     key, equals, value = text.partition("=")
-    where = f"--set {brief(text)}"
+    where = f"--set {short_repr(text)}"
     if not equals:
         raise InputError("expected KEY=VALUE", where)
     return {_key(key): _option_entry(value, where)}
@@ -43,7 +43,7 @@ def parse_assignment(text: str) -> Entries:
 def parse_sweep(text: str) -> tuple[str, list[Entry]]:
     """The key and the values of `KEY=A,B,C`, in which a value may be a list in brackets."""
     key, equals, values = text.partition("=")
-    where = f"--sweep {brief(text)}"
+    where = f"--sweep {short_repr(text)}"
     if not equals:
         raise InputError("expected KEY=VALUE,VALUE,...", where)
     words = re.findall(r"\[[^]]*]|[^,\s][^,]*", values)

@@ -59,7 +59,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a draft to write to. It replaces `path` if the block succeeds, or else is deleted."""
     draft = path.with_name(f"{DRAFT}{secrets.token_hex(4)}{path.suffix}")
     try:
@@ -74,7 +74,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(data)
 
 
@@ -100,5 +100,5 @@ def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
     """Write an .npz."""
-    with replacing(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as draft, draft.open("wb") as file:
         np.savez(file, **arrays)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.formats.files import read_text, write_text
 from embryo.provenance import Provenance
 from embryo.settings.values import Entry, convert
@@ -87,7 +87,7 @@ def _weight(word: str, where: str) -> float:
             return weight
     except ValueError:
         pass
-    raise InputError(f"{brief(word)} is not a finite number", where)
+    raise InputError(f"{short_repr(word)} is not a finite number", where)
 
 
 def _trailer(text: str, where: str) -> Params:
@@ -98,7 +98,9 @@ def _trailer(text: str, where: str) -> Params:
         raise InputError("the trailer is cut off or damaged", where) from None
     found = trailer.pop("format", None)
     if found != FORMAT:
-        raise InputError(f"this version reads params format {FORMAT}, not {brief(found)}", where)
+        raise InputError(
+            f"this version reads params format {FORMAT}, not {short_repr(found)}", where
+        )
     run = str(trailer.pop("run")) if "run" in trailer else None
     provenance = Entry(trailer.pop("provenance", None), where)
     score = Entry(trailer.pop("score", None), where)

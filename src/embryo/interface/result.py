@@ -263,7 +263,7 @@ class PictureResult(Result):
 
     @cached_property
     def _limit(self) -> float:
-        return float(fitness.solved_below(self._colours[0]))
+        return float(fitness.solved_limit(self._colours[0]))
 
     @cached_property
     def _pixel_errors(self) -> np.ndarray:

@@ -8,7 +8,7 @@ import functools
 import pkgutil
 from importlib import metadata
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.interface.model import Model
 
 DEFAULT = "cellular"
@@ -42,7 +42,9 @@ def find_model(name: object, where: object = None) -> Model:
     key = str(name).lower()
     location = _TABLE.get(key) or _installed().get(key)
     if not location:
-        raise InputError(f"model must be {' or '.join(model_names())}, not {brief(name)}", where)
+        raise InputError(
+            f"model must be {' or '.join(model_names())}, not {short_repr(name)}", where
+        )
     return pkgutil.resolve_name(location)()
 
 

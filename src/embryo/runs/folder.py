@@ -12,7 +12,7 @@ from typing import Any
 
 from embryo.errors import InputError
 from embryo.formats.embryo_yaml import write_yaml
-from embryo.formats.files import DRAFT, read_text, replacing, write_bytes, write_json, write_text
+from embryo.formats.files import DRAFT, atomic_write, read_text, write_bytes, write_json, write_text
 from embryo.formats.locks import lock
 from embryo.formats.run_files import RUN_FILES, is_run_folder
 from embryo.interface.result import Result
@@ -80,7 +80,7 @@ class RunFolder:
     def finish(self, result: Result) -> None:
         """Write the results. result.json comes last, so a folder that has it has the rest."""
         result.save_extras(self.path)
-        with replacing(self.path / "best.png") as draft:
+        with atomic_write(self.path / "best.png") as draft:
             result.draw().save(draft, compress_level=_PNG_COMPRESSION)
         curve = read_curve(self.path / "history.csv")
         draw_curve(curve, result.evaluations, result.fitness, self.path / "fitness.png")

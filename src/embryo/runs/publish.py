@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from embryo.errors import InputError
-from embryo.formats.files import replacing
+from embryo.formats.files import atomic_write
 from embryo.formats.locks import lock
 from embryo.formats.params import read_params
 from embryo.runs.folder import new_folder
@@ -30,7 +30,7 @@ def publish(run: Path, experiment: Path) -> Path | None:
             if file.name != "best.params":  # which is replaced in one step, for its readers
                 file.unlink()
         for file in _params_files(run):
-            with replacing(experiment / file.name) as draft:
+            with atomic_write(experiment / file.name) as draft:
                 shutil.copyfile(file, draft)
     return rescue
 

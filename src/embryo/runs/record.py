@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.formats.files import read_text
 from embryo.settings import BUDGETS, PATH_KEYS
 
@@ -127,7 +127,7 @@ class Record:
             found = msgspec.json.decode(text, type=dict[str, Any])
             if found.get("format") == FORMAT:
                 return msgspec.convert(found.get(key) if key else found, kind)
-            cause = f"this version reads format {FORMAT}, not {brief(found.get('format'))}"
+            cause = f"this version reads format {FORMAT}, not {short_repr(found.get('format'))}"
         except (msgspec.MsgspecError, RecursionError) as error:
             cause = f"the file is damaged: {error}"
         raise InputError(cause, self.path / name)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.formats.run_files import is_run_folder
 from embryo.interface.identities import same
 from embryo.runs.experiment import Experiment
@@ -79,8 +79,8 @@ def _changed_settings(run: Run, record: Record) -> Iterator[str]:
         now = now | run.identities
         saved = saved | recorded
     for key in dict.fromkeys(changed):
-        old = brief(saved[key]) if key in saved else "not set"
-        new = brief(now[key]) if key in now else "not set"
+        old = short_repr(saved[key]) if key in saved else "not set"
+        new = short_repr(now[key]) if key in now else "not set"
         yield f"{key} was {old}, and is now {new}"
 
 

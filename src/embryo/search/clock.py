@@ -40,8 +40,8 @@ class Clock:
 
     def __init__(self, time_limit: float | None) -> None:
         self.share = 1.0
-        self.closing = 0.0
-        self.unwanted: Callable[[], bool] = lambda: False
+        self.closing_seconds = 0.0
+        self.should_stop: Callable[[], bool] = lambda: False
         self._limit = time_limit or math.inf
         self._started = _now()
         self._paused_at: float | None = None
@@ -113,7 +113,7 @@ class Clock:
         """Raise `Finished` if the work under way should end. Cheap, and safe in any thread."""
         if not self._checking:
             return
-        if self.unwanted():
+        if self.should_stop():
             self.interrupt()
         if self._interrupted_at is not None:
             waited = time.monotonic() - self._interrupted_at
@@ -130,5 +130,5 @@ class Clock:
     def _deadline(self) -> float:
         ample = min(_AMPLE_RESERVE * self._verification, _AMPLE_SHARE * self._limit)
         reserve = max(_LEAST_RESERVE * self._verification, ample)
-        closing = min(self.closing, _AMPLE_SHARE * self._limit)
+        closing = min(self.closing_seconds, _AMPLE_SHARE * self._limit)
         return self.share * self._limit - reserve - closing

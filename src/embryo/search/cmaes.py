@@ -22,7 +22,7 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import ArrayLike
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.search.ask_and_tell import AskAndTell
 from embryo.search.cmaes_settings import CmaesSettings
 from embryo.search.objective import BlackBox
@@ -132,7 +132,7 @@ def _calling_pycma(settings: CmaesSettings) -> Iterator[None]:
         usual = asdict(CmaesSettings())
         changed = [key for key, value in asdict(settings).items() if value != usual[key]]
         advice = f"; try less extreme values of {', '.join(changed)}" if changed else ""
-        raise InputError(f"CMA-ES broke down with {brief(str(error))}{advice}") from error
+        raise InputError(f"CMA-ES broke down with {short_repr(str(error))}{advice}") from error
 
 
 @functools.cache

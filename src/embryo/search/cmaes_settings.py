@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from embryo.settings.values import NotNegative, Population, Positive, whole
+from embryo.settings.values import NotNegative, Population, Positive, int_range
 
 Point = Annotated[
     tuple[Annotated[float, Meta(ge=-1e6, le=1e6)], ...],
@@ -32,7 +32,7 @@ class CmaesSettings(Struct, frozen=True, kw_only=True):
     step_sizes: Spread | None = None
     min_step_sizes: Floor | None = None
     population: Population | None = None
-    parents: Annotated[int, whole(1, 10_000)] | None = None
+    parents: Annotated[int, int_range(1, 10_000)] | None = None
     recombination: Literal["log", "lin", "equal"] = "log"
     tol_fun: NotNegative = 1e-12
     tol_fun_hist: NotNegative = 1e-13

@@ -101,7 +101,7 @@ class _Descent(Optimiser):
             self._point = self._attempt.point.copy()
             self._rate_factor *= hyper.rate_after_leap
             self._leap *= hyper.leniency
-            self._soap.halt()
+            self._soap.reset_momentum()
             self._batches.position = self._objective.after_setback(self._batches.position)
         self.done = self._taken >= self._iterations
         return generation

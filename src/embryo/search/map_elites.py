@@ -19,7 +19,7 @@ NO_NICHE = -1
 _MEAN_RANK = 30  # of a picked elite: lower favours the best ones, and higher explores more niches
 
 
-class Described(BlackBox):
+class NicheObjective(BlackBox):
     """An objective that also says which niche each point falls in."""
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Emitter(CmaEs):
 
     def __init__(
         self,
-        attempt: Attempt[Described],
+        attempt: Attempt[NicheObjective],
         steps: ArrayLike,
         population: int,
         settings: CmaesSettings,
@@ -85,7 +85,7 @@ class Emitter(CmaEs):
 
     def _score(self, points: np.ndarray) -> np.ndarray:
         objective = self.objective
-        assert isinstance(objective, Described)
+        assert isinstance(objective, NicheObjective)
         scores, niches = objective.describe(points)
         archive = self._archives[self._chosen]
         archive.add(objective.genome(points), objective.combined(scores), niches)

@@ -109,7 +109,7 @@ class Soap(Stateful):
         bias_correction = (1 - hyper.beta2**self._steps) ** 0.5 / (1 - hyper.beta1**self._steps)
         return np.concatenate(parts) * bias_correction
 
-    def halt(self) -> None:
+    def reset_momentum(self) -> None:
         """Drop the momentum, but keep what is known of the curvature."""
         for matrix in self._matrices:
             matrix.momentum[:] = 0

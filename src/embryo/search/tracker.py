@@ -203,7 +203,7 @@ class Tracker:
             if not self.best or outcome.beats(self.best):
                 self.best = outcome
 
-    def conclude(self, attempt: Attempt[Objective] | None = None) -> None:
+    def finish_attempt(self, attempt: Attempt[Objective] | None = None) -> None:
         """Verify a finished attempt, and end the search if its goal is reached.
 
         Without a budget, any success counts as that, even one that could still be improved.

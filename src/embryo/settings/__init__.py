@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from embryo.errors import InputError
-from embryo.settings.values import Count, Entry, Group, NotNegative, Positive, parse, whole
+from embryo.settings.values import Count, Entry, Group, NotNegative, Positive, int_range, parse
 
 BUDGETS = "evaluations", "generations", "time_limit"
 PATH_KEYS = "targets", "data", "initial_genome"
@@ -55,7 +55,7 @@ class PictureSettings(Struct, frozen=True, kw_only=True):
         background: The red, green and blue under transparency, from 0 to 1. If None, white.
     """
 
-    resize: Annotated[int, whole(1, LARGEST_PICTURE)] | None = None
+    resize: Annotated[int, int_range(1, LARGEST_PICTURE)] | None = None
     white_level: Positive | None = None
     background: tuple[float, float, float] | None = None
 

@@ -12,10 +12,10 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 
 
-def whole(least: int, most: int) -> Meta:
+def int_range(least: int, most: int) -> Meta:
     """The constraint on a whole number from `least` to `most`, both included."""
     return Meta(ge=least, le=most, description=f"a whole number from {least} to {most:,}")
 
@@ -27,12 +27,12 @@ Positive = Annotated[float, Meta(gt=0, le=LARGEST_NUMBER, description="a number 
 NotNegative = Annotated[float, Meta(ge=0, le=LARGEST_NUMBER, description="a number from 0 up")]
 Count = Annotated[int, Meta(ge=1, description="a whole number from 1 up")]
 Share = Annotated[float, Meta(ge=0, le=1, description="a number from 0 to 1")]
-Seed = Annotated[int, whole(0, 2**32 - 1)]
-Threads = Annotated[int, whole(1, 1024)]
-Trials = Annotated[int, whole(1, 100_000)]
+Seed = Annotated[int, int_range(0, 2**32 - 1)]
+Threads = Annotated[int, int_range(1, 1024)]
+Trials = Annotated[int, int_range(1, 100_000)]
 Sigma = Annotated[float, Meta(ge=0, le=1e6, description="a number from 0 to 1e6")]
-Neurons = Annotated[int, whole(1, 512)]
-Population = Annotated[int, whole(2, 10_000)]
+Neurons = Annotated[int, int_range(1, 512)]
+Population = Annotated[int, int_range(2, 10_000)]
 
 
 class Entry(NamedTuple):
@@ -64,7 +64,7 @@ def convert(key: str, entry: Entry, kind: Any) -> Any:
             return msgspec.convert(reading, kind, strict=False)
         except msgspec.ValidationError:
             continue
-    raise InputError(f"{key} must be {_describe(kind)}, not {brief(entry.value)}", entry.where)
+    raise InputError(f"{key} must be {_describe(kind)}, not {short_repr(entry.value)}", entry.where)
 
 
 def _readings(value: Any) -> tuple[Any, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
-from embryo.errors import InputError, needing
+from embryo.errors import InputError, requires_extra
 from embryo.formats.files import write_bytes
 from embryo.runs.record import RESULT
 from embryo.studies.jobs import Job, JobResult, failed, perform
@@ -19,7 +19,7 @@ _CONNECT_SECONDS = 10  # lets a scheduler start, without a long wait for a misty
 
 def connect(address: str) -> Any:
     """A Dask client for the scheduler at this address."""
-    with needing("dask", "--scheduler"):
+    with requires_extra("dask", "--scheduler"):
         from distributed import Client
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

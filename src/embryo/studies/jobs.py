@@ -30,11 +30,11 @@ class JobResult(NamedTuple):
     note: str = ""
 
 
-def perform(job: Job, threads: int, unwanted: Callable[[], bool]) -> JobResult:
-    """Start or resume the run. It stops early, and saves itself, once it is `unwanted`."""
+def perform(job: Job, threads: int, should_stop: Callable[[], bool]) -> JobResult:
+    """Start or resume the run. It stops early, and saves itself, once it is `should_stop`."""
     try:
         run = Run(job.experiment, threads)
-        run.clock.unwanted = unwanted
+        run.clock.should_stop = should_stop
         run.open(job.folder, job.keep_generations, resume=True)
         run.on_note = lambda _: None  # the result carries it
         run.search()

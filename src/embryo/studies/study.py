@@ -25,7 +25,7 @@ from embryo.runs.genomes import read_genomes
 from embryo.runs.record import FORMAT, STUDY, Record
 from embryo.runs.resuming import resumed
 from embryo.runs.run import Run, count_threads
-from embryo.settings.values import Entries, Entry, convert, whole
+from embryo.settings.values import Entries, Entry, convert, int_range
 from embryo.studies import cluster, processes
 from embryo.studies.jobs import Job, JobResult
 from embryo.studies.roster import Roster, read_roster
@@ -63,7 +63,9 @@ class Study:
         resume: bool,
         keep_generations: bool = False,
     ) -> None:
-        replicates = convert("replicates", Entry(replicates), Annotated[int, whole(1, MAX_RUNS)])
+        replicates = convert(
+            "replicates", Entry(replicates), Annotated[int, int_range(1, MAX_RUNS)]
+        )
         _check_sweep(folder, sweep, replicates)
         groups: dict[str, Experiment] = {}
         for name, source, swept in _groups(folder, sweep):

@@ -9,10 +9,10 @@ from typing import Annotated
 import numpy as np
 
 from embryo.errors import InputError
-from embryo.formats.files import replacing
+from embryo.formats.files import atomic_write
 from embryo.formats.run_files import check_output
 from embryo.pixels import to_image
-from embryo.settings.values import Entry, Seed, Sigma, convert, whole
+from embryo.settings.values import Entry, Seed, Sigma, convert, int_range
 from embryo.viewer.drawing import render, sheet, usual_scale
 from embryo.viewer.movies import write_gif, write_mp4
 from embryo.viewer.replay import replay
@@ -28,7 +28,7 @@ _DEFAULT_SIGMA = 1.0  # for `noise_at` alone; a test of self-repair adds as much
 # Limits that keep a mistyped number from exhausting the memory or running for days.
 _LARGEST_SIDE = 8192  # pixels
 _LONGEST_STRIP = 64  # steps
-_Step = Annotated[int, whole(0, 1_000_000)]
+_Step = Annotated[int, int_range(0, 1_000_000)]
 
 
 def export(
@@ -45,10 +45,10 @@ def export(
     """Develop the scene from where it is, and write it. `embryo.export` explains the arguments."""
     path = Path(path)
     _check_path(scene, path, len(strip))
-    largest_scale = max(_LARGEST_SIDE // max(scene.main().size), 1)
+    largest_scale = max(_LARGEST_SIDE // max(scene.main_panel().size), 1)
     _check_option("steps", steps, _Step)
     _check_option("noise-at", noise_at, _Step)
-    _check_option("scale", scale, Annotated[int, whole(1, largest_scale)])
+    _check_option("scale", scale, Annotated[int, int_range(1, largest_scale)])
     _check_option("noise", noise, Sigma)
     _check_option("seed", seed, Seed)
     strip = [convert("a step of the strip", Entry(step), _Step) for step in strip]
@@ -58,11 +58,11 @@ def export(
         noise = 0.0 if noise_at is None else _DEFAULT_SIGMA
 
     frame_steps = replay(scene, steps, noise, noise_at, seed, strip)
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         if strip:
             _write_strip(scene, frame_steps, strip, scale, draft)
         else:
-            scale = scale or usual_scale(scene.main())
+            scale = scale or usual_scale(scene.main_panel())
             _write(scene, frame_steps, path.suffix.lower(), scale, draft)
 
 
@@ -92,7 +92,7 @@ def _write_strip(
     panels = {}
     for step in frame_steps:
         if step in strip:
-            panels[step] = scene.main()._replace(title=f"step {step}")
+            panels[step] = scene.main_panel()._replace(title=f"step {step}")
     columns = min(len(strip), _STRIP_COLUMNS)
     sheet([panels[step] for step in strip], columns, scale).save(path, "PNG")
 
@@ -102,21 +102,22 @@ def _write(scene: Scene, frame_steps: Iterator[int], suffix: str, scale: int, pa
 
     `frame_steps` comes from `replay`: taking an item from it advances the scene to the next frame.
     """
-    size = scene.main().size_at(scale)
+    size = scene.main_panel().size_at(scale)
     if suffix == ".gif":
         frames = (
-            render(scene.main(), size, "best" if scene.finished else "quick") for _ in frame_steps
+            render(scene.main_panel(), size, "best" if scene.finished else "quick")
+            for _ in frame_steps
         )
         write_gif(frames, path)
     elif suffix == ".mp4":
-        write_mp4((render(scene.main(), size) for _ in frame_steps), path)
+        write_mp4((render(scene.main_panel(), size) for _ in frame_steps), path)
     elif suffix == ".npz" and scene.step_arrays():
         write_trajectory(scene, frame_steps, path)
     else:
         for _ in frame_steps:
             pass
         if suffix in _VECTOR_SUFFIXES and (tiles := scene.tiles()):
-            write_vector(scene.main(), tiles, scale, path)
+            write_vector(scene.main_panel(), tiles, scale, path)
         else:
             # Given a real file, Pillow and NumPy bypass Python, and can miss that the disk is full.
             path.write_bytes(_encode_still(scene, suffix, size))
@@ -130,7 +131,7 @@ def _encode_still(scene: Scene, suffix: str, size: tuple[int, int]) -> bytes:
     elif suffix == ".npy":
         np.save(file, scene.picture())
     elif suffix == ".png":
-        image = scene.overview() or render(scene.main(), size)
+        image = scene.overview() or render(scene.main_panel(), size)
         image.save(file, "PNG")
     else:
         image = to_image(scene.picture())

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import GifImagePlugin, Image, ImageChops
 
-from embryo.errors import InputError, needing
+from embryo.errors import InputError, requires_extra
 
 _FRAME_MS = 40  # 25 frames a second
 _LAST_FRAME_MS = 1500  # a GIF rests on the grown picture before it loops
@@ -75,7 +75,7 @@ def write_mp4(frames: Iterator[Image.Image], path: Path) -> None:
 
 
 def _ffmpeg_command(size: tuple[int, int], path: Path) -> list[str]:
-    with needing("mp4", "an .mp4"):
+    with requires_extra("mp4", "an .mp4"):
         import imageio_ffmpeg
 
     try:

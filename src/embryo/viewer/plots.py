@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from embryo.errors import InputError
-from embryo.formats.files import replacing
+from embryo.formats.files import atomic_write
 from embryo.formats.run_files import check_output
 from embryo.viewer.robustness import Robustness
 
@@ -30,13 +30,13 @@ def check_name(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def figure_in(path: Path, **options: Any) -> Iterator[Any]:
+def saved_figure(path: Path, **options: Any) -> Iterator[Any]:
     """A Matplotlib `Figure` with these options, which is saved to `path` when the block ends."""
     from matplotlib.figure import Figure
 
     figure = Figure(**options)
     yield figure
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         figure.savefig(draft, dpi=_DPI)
 
 
@@ -83,7 +83,7 @@ def draw_front(front: np.ndarray, best: np.ndarray, goals: list[str], path: Path
 
 def draw_robustness(sweep: Robustness, path: Path) -> None:
     """Plot the share that recovered (above) and their steps (below), for noise and for wipes."""
-    with figure_in(path, figsize=(8, 5), layout="constrained") as figure:
+    with saved_figure(path, figsize=(8, 5), layout="constrained") as figure:
         grid = figure.subplots(2, 2, sharex="col", sharey="row")
         for (above, below), doses in zip(grid.T, (sweep.noise, sweep.wipes), strict=True):
             levels = [dose.level for dose in doses]
@@ -98,7 +98,7 @@ def draw_robustness(sweep: Robustness, path: Path) -> None:
 @contextlib.contextmanager
 def _plot(path: Path, yscale: str, **properties: Any) -> Iterator[Any]:
     """The axes of a single plot, which gets a legend and is saved when the block ends."""
-    with figure_in(path, figsize=(7, 4)) as figure:
+    with saved_figure(path, figsize=(7, 4)) as figure:
         figure.subplots_adjust(left=0.15, bottom=0.13, right=0.97, top=0.9)
         axes = figure.add_subplot(yscale=yscale, **properties)
         yield axes

@@ -31,7 +31,7 @@ def replay(
         required_frames: Steps that get a frame whatever the stride.
     """
     if noise and not scene.can_be_damaged:
-        raise scene.lacks("noise")
+        raise scene.unsupported("noise")
     if noise and steps is not None and noise_at is not None and noise_at > steps:
         raise InputError(f"the noise at step {noise_at} comes after the last step, {steps}")
     taken = 0

@@ -61,16 +61,16 @@ class Scene:
     def picture(self) -> np.ndarray:
         return self.organism.picture()
 
-    def main(self) -> Panel:
+    def main_panel(self) -> Panel:
         """The large panel of the window, and the frame of an animation."""
         return Panel("phenotype", self.picture())
 
-    def others(self, picture: np.ndarray) -> list[Panel]:
+    def side_panels(self, picture: np.ndarray) -> list[Panel]:
         """The panels beside the main one. `picture` is the main panel's, to save computing it."""
         target = self.pictures.get(self.target)
-        return [] if target is None else compared(picture, target, f"target {self.target}")
+        return [] if target is None else comparison_panels(picture, target, f"target {self.target}")
 
-    def gauges(self, picture: np.ndarray) -> dict[str, float]:
+    def measurements(self, picture: np.ndarray) -> dict[str, float]:
         """One or two measurements by name, which the window plots over the steps.
 
         One with "error" in its name gets a log scale. `picture` is the main panel's.
@@ -84,7 +84,7 @@ class Scene:
         """The window's heading."""
         return f"step {self.steps}, {'grown' if self.finished else 'growing'}"
 
-    def probe(self, x: int, y: int) -> str:
+    def describe_cell(self, x: int, y: int) -> str:
         """A line about the cell at a pixel, for when the mouse is over it."""
         return f"pixel ({x}, {y})    colour {np.round(self.picture()[y, x], 3)}"
 
@@ -111,17 +111,17 @@ class Scene:
 
         `area` is (x, y, width, height) in pixels, or None for all cells.
         """
-        raise self.lacks("noise")
+        raise self.unsupported("noise")
 
     def choose(self, target: int | None) -> None:
         """Switch to the target with this number, or to the next one if it is None."""
-        raise self.lacks("--target")
+        raise self.unsupported("--target")
 
     def robustness(self, trials: int | None, seed: int) -> Robustness:
         """Measure the recovery from damage; see `embryo.robustness`."""
-        raise self.lacks("--robustness")
+        raise self.unsupported("--robustness")
 
-    def lacks(self, feature: str) -> InputError:
+    def unsupported(self, feature: str) -> InputError:
         """The error to raise for a feature that this model does not have."""
         return InputError(f"{feature} is not for model: {self.organism.model_name}")
 
@@ -132,7 +132,7 @@ def error_of(picture: np.ndarray, target: np.ndarray) -> float:
     return float(colour_error(*(each.reshape(1, -1) for each in pair)))
 
 
-def compared(picture: np.ndarray, target: np.ndarray, title: str) -> list[Panel]:
+def comparison_panels(picture: np.ndarray, target: np.ndarray, title: str) -> list[Panel]:
     """Two panels: the target, and where the picture is lighter (red) or darker (blue) than it.
 
     In RGB, each pixel shows the channel that differs most.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from embryo.errors import needing
+from embryo.errors import requires_extra
 from embryo.viewer.drawing import OUTLINE, Panel, Tiles
 
 # Both are in the embryo's pixels.
@@ -16,7 +16,7 @@ _CREATION_DATE = "2000-01-01T00:00:00Z"  # fixed, so that the same export gives 
 
 def write_vector(panel: Panel, tiling: Tiles, scale: int, path: Path) -> None:
     """Fill each cell with its colour in the panel, and outline it if the panel has outlines."""
-    with needing("cairo", f"a {path.suffix}"):
+    with requires_extra("cairo", f"a {path.suffix}"):
         import cairo
 
     surface_type = cairo.PDFSurface if path.suffix.lower() == ".pdf" else cairo.SVGSurface

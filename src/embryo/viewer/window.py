@@ -54,7 +54,7 @@ _DAMAGE_KEYS = [
 class Window:
     """A window on a scene. `run` shows it until it is closed.
 
-    `news` is called in every frame. If it returns a scene, such as that of a running search's new
+    `poll_scene` is called in every frame. If it returns a scene, such as that of a running search's new
     best genome, that one is shown from then on.
 
     Attributes:
@@ -67,7 +67,7 @@ class Window:
     """
 
     def __init__(
-        self, scene: Scene, title: str, news: Callable[[], Scene | None] = lambda: None
+        self, scene: Scene, title: str, poll_scene: Callable[[], Scene | None] = lambda: None
     ) -> None:
         self.frame = _open_window(title)
         self.dashboard = Dashboard()
@@ -76,7 +76,7 @@ class Window:
         self.showing_help = False
         self.speed = 1.0
         self.sigma = 1.0
-        self._news = news
+        self._news = poll_scene
         self._rng = np.random.default_rng()
         self._noise_key_held = False
         self._steps_due = 0.0  # at a low speed, fractions of a step add up over several frames
@@ -202,7 +202,7 @@ class Window:
             return
         stroke = np.linspace(start, pointer, _POINTS_PER_MOVE).astype(int).tolist()
         pixels = {pixel for point in stroke if (pixel := self._pixel_at(point))}
-        radius = max(max(self.scene.main().size) // _BRUSH_RADII_PER_SIDE, 1)
+        radius = max(max(self.scene.main_panel().size) // _BRUSH_RADII_PER_SIDE, 1)
         side = 2 * radius + 1
         for x, y in sorted(pixels):
             self.scene.damage(self._brush_sigma, self._rng, (x - radius, y - radius, side, side))
@@ -218,7 +218,7 @@ class Window:
         return None
 
     def _save_picture(self) -> None:
-        panel = self.scene.main()
+        panel = self.scene.main_panel()
         path = _unused_name()
         try:
             render(panel, panel.size_at(usual_scale(panel))).save(path)
@@ -228,29 +228,29 @@ class Window:
 
     def _paint(self) -> None:
         scene = self.scene
-        main = scene.main()
+        main = scene.main_panel()
         self._picture_size = main.size
-        self._extend_curves(scene.gauges(main.picture))
-        self.foot = self._footer()
+        self._extend_curves(scene.measurements(main.picture))
+        self.footer = self._footer()
         screen = self.frame.get_surface()
         self.dashboard.paint(
             screen,
-            [main, *scene.others(main.picture)],
+            [main, *scene.side_panels(main.picture)],
             self.curves,
             status=scene.status(),
             controls=self._controls(),
-            footer=self.foot,
+            footer=self.footer,
         )
         if self.showing_help:
             keys = _DAMAGE_KEYS + _KEYS if scene.can_be_damaged else _KEYS
             self.dashboard.paint_help(screen, keys)
         self.frame.flip()
 
-    def _extend_curves(self, gauges: dict[str, float]) -> None:
+    def _extend_curves(self, measurements: dict[str, float]) -> None:
         """Add each gauge's value if it is new, and drop the curves of gauges that have gone."""
-        self.curves = {name: self.curves.get(name, [])[-_LONGEST_CURVE:] for name in gauges}
+        self.curves = {name: self.curves.get(name, [])[-_LONGEST_CURVE:] for name in measurements}
         for name, curve in self.curves.items():
-            point = self.scene.steps, gauges[name]
+            point = self.scene.steps, measurements[name]
             if not curve or curve[-1] != point:
                 curve.append(point)
 
@@ -266,7 +266,7 @@ class Window:
         if self.notice:
             return self.notice
         if self._pointer and (pixel := self._pixel_at(self._pointer)):
-            return self.scene.probe(*pixel)
+            return self.scene.describe_cell(*pixel)
         hint = ""
         if self.scene.can_be_damaged:
             hint += "Drag to wipe cells, or hold N for noise."

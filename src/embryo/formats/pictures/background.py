@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 
 Colour = tuple[float, float, float]
 WHITE: Colour = (1.0, 1.0, 1.0)
@@ -28,7 +28,7 @@ def parse_colour(value: Any, where: object) -> Colour:
     channels = _channels(text)
     if len(channels) != 3 or not all(0 <= channel <= 1 for channel in channels):
         forms = "a colour's name, rrggbb, a grey level from 0 to 1, or red, green and blue"
-        cause = f"background must be {forms} (from 0 to 1, or bytes), not {brief(value)}"
+        cause = f"background must be {forms} (from 0 to 1, or bytes), not {short_repr(value)}"
         raise InputError(cause, where)
     red, green, blue = channels
     return red, green, blue

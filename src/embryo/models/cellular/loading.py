@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from embryo.errors import InputError, blaming, brief
+from embryo.errors import InputError, located_at, short_repr
 from embryo.formats.params import Params, read_params
 from embryo.interface.model import config_of
 from embryo.models.cellular.development.automaton import Automaton
@@ -53,10 +53,10 @@ def load_embryo(
     if structure:
         saved = read_params(Path(structure))
         if saved.run != params.run:
-            runs = " and ".join(brief(each.run or "no run") for each in (saved, params))
+            runs = " and ".join(short_repr(each.run or "no run") for each in (saved, params))
             raise InputError(f"this and {file.name} come from different runs: {runs}", structure)
         grid_config = replace(cellular_config(saved, config or own), grid="variable", **sizes)
-        with blaming(structure):  # its first number is a count of steps
+        with located_at(structure):  # its first number is a count of steps
             grid = Embryo.of(Automaton.of(grid_config, None, monitor), saved.genome[1:])
         own = replace(own, grid="variable")
     automaton = Automaton.of(replace(own, **sizes), controller, monitor)
@@ -66,5 +66,5 @@ def load_embryo(
     if not params.config and len(genome) == automaton.controller.size + action_head:
         warnings.warn(_FROM_2010, stacklevel=2)
         genome = genome[action_head:]
-    with blaming(file):
+    with located_at(file):
         return Embryo.of(automaton, genome, grid)

@@ -35,20 +35,20 @@ class EmbryoScene(Scene):
         embryo = self.embryo
         return embryo.automaton.to_pixels(embryo.values).reshape(-1, embryo.height, embryo.width)
 
-    def main(self) -> Panel:
+    def main_panel(self) -> Panel:
         tiling = self.embryo.tiling if self.outlines else None
         return Panel("phenotype", self.picture(), tiling=tiling)
 
-    def others(self, picture: np.ndarray) -> list[Panel]:
+    def side_panels(self, picture: np.ndarray) -> list[Panel]:
         states = self.embryo.controller.states
         panels = []
         for k, plane in enumerate(self.planes()):
             title = f"state {k}" if k < states else f"chemical {k - states}"
             panels.append(Panel.signed(title, plane))
-        return super().others(picture) + panels
+        return super().side_panels(picture) + panels
 
-    def gauges(self, picture: np.ndarray) -> dict[str, float]:
-        error = super().gauges(picture) if self.target in self.pictures else {}
+    def measurements(self, picture: np.ndarray) -> dict[str, float]:
+        error = super().measurements(picture) if self.target in self.pictures else {}
         return error | {"energy": self.embryo.energy}
 
     def tiles(self) -> Tiling:
@@ -80,7 +80,7 @@ class EmbryoScene(Scene):
             words.append(f"signal of target {embryo.target}")
         return ", ".join(words)
 
-    def probe(self, x: int, y: int) -> str:
+    def describe_cell(self, x: int, y: int) -> str:
         cell = self.embryo.cells[self.embryo.tiling.owner[y, x]]
         parts = {"colour": cell.colour, "chemicals": cell.chemicals, "states": cell.states}
         words = [f"cell at ({cell.x}, {cell.y}), {cell.width}×{cell.height}"]

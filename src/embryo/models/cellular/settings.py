@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from embryo.settings.values import Neurons, NotNegative, Seed, whole
+from embryo.settings.values import Neurons, NotNegative, Seed, int_range
 
 # Limits that keep the memory and the time of a run within reason.
 MAX_SIDE = 512
@@ -13,8 +13,8 @@ MAX_PIXELS = 1 << 20  # in all targets together
 STRUCTURE_FILE = "best.cells.params"  # holds the genome that grows a variable grid
 NETWORK_SIZE = "states", "chemicals", "hidden"  # the keys that a search may choose itself
 
-Side = Annotated[int, whole(1, MAX_SIDE)]
-Steps = Annotated[int, whole(1, 100_000)]
+Side = Annotated[int, int_range(1, MAX_SIDE)]
+Steps = Annotated[int, int_range(1, 100_000)]
 Layers = Annotated[
     tuple[Neurons, ...], Meta(min_length=1, max_length=8, description="a list of up to 8 of those")
 ]
@@ -28,11 +28,11 @@ class CellularConfig(Struct, frozen=True, kw_only=True):
 
     width: Side = 32
     height: Side = 32
-    states: Annotated[int, whole(0, 128)] = 1
-    chemicals: Annotated[int, whole(1, 32)] = 2
+    states: Annotated[int, int_range(0, 128)] = 1
+    chemicals: Annotated[int, int_range(1, 32)] = 2
     hidden: Neurons | Layers = 8
     channels: Literal[1, 3] = 1
-    targets: Annotated[int, whole(1, MAX_TARGETS)] = 1
+    targets: Annotated[int, int_range(1, MAX_TARGETS)] = 1
     signal: Literal["input", "scaling", "alternation", "cutting"] = "input"
     grid: Literal["static", "variable"] = "static"
     diffuse: bool = True
@@ -40,7 +40,7 @@ class CellularConfig(Struct, frozen=True, kw_only=True):
     start: Literal["zeros", "ones", "random", "ramp"] = "zeros"
     border: Literal["signal", "ones", "random"] = "signal"
     merge: Literal["squares", "rectangles"] = "squares"
-    window: Annotated[int, whole(1, 1000)] = 8
+    window: Annotated[int, int_range(1, 1000)] = 8
     max_steps: Steps = 1024
     monitor: Literal["energy", "fixed", "custom"] = "energy"
     tolerance: NotNegative = 1e-10

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from embryo.errors import InputError, brief
+from embryo.errors import InputError, short_repr
 from embryo.formats.datasets import Dataset, Images, as_dataset, dataset_bytes, read_dataset
 from embryo.formats.run_files import is_run_folder
 from embryo.interface.inputs import Inputs, Sources, described
@@ -38,7 +38,9 @@ class LabelledImages(Inputs):
         if absent := [label for label in classes if label not in present]:
             raise InputError(f"{name} has no training image of class {absent[0]}", where)
         if len(set(classes)) != len(classes) or not 2 <= len(classes) <= MAX_CLASSES:
-            cause = f"expected 2 to {MAX_CLASSES} different classes, found {brief(list(classes))}"
+            cause = (
+                f"expected 2 to {MAX_CLASSES} different classes, found {short_repr(list(classes))}"
+            )
             raise InputError(cause, where)
         if not np.isin(test.labels, classes).any():
             raise InputError(f"{name} has no test image of these classes", where)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from embryo.errors import blaming
+from embryo.errors import located_at
 from embryo.formats.params import Params
 from embryo.interface.inputs import Inputs, Pictures, Sources
 from embryo.interface.model import Model, config_of, target_pictures
@@ -39,7 +39,7 @@ class _BodyModel(Model):
         from embryo.models.epigenetic.body import Body
 
         config = config_of(params, BodyConfig, needed=("shape",))
-        with blaming(file):
+        with located_at(file):
             return Body(config, params.genome)
 
     def scene(self, organism: Organism, inputs: Inputs | None) -> Scene:

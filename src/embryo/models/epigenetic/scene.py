@@ -28,7 +28,7 @@ from embryo.models.epigenetic.kernels.events import (
     Y,
 )
 from embryo.viewer.drawing import Panel, sheet
-from embryo.viewer.scene import Scene, compared, error_of
+from embryo.viewer.scene import Scene, comparison_panels, error_of
 
 # Late stages change little, so a long development is shown ever faster.
 _LONG_DEVELOPMENT = 200  # stages
@@ -81,7 +81,7 @@ class BodyScene(Scene):
     def final_arrays(self) -> dict[str, Any]:
         return self.body.arrays()
 
-    def main(self) -> Panel:
+    def main_panel(self) -> Panel:
         limit = 1.0 if self.body.config.model == "poet" else 0.0  # POET's values have a sign
         panel = Panel("body", self.picture(), limit)
         if self.finished or not self.outlines:
@@ -92,10 +92,10 @@ class BodyScene(Scene):
             title="body, stem cells and events", dots=self._stem_places(), loops=_outlines(events)
         )
 
-    def others(self, picture: np.ndarray) -> list[Panel]:
+    def side_panels(self, picture: np.ndarray) -> list[Panel]:
         if self._target is not None:
             target = self._thinned(self._target, _COMPARED_ROWS)
-            return compared(self._thinned(picture, _COMPARED_ROWS), target, "target")
+            return comparison_panels(self._thinned(picture, _COMPARED_ROWS), target, "target")
         classes = self.body.config.classes
         if not classes:
             return []
@@ -112,24 +112,24 @@ class BodyScene(Scene):
     def sheet(self) -> Image.Image:
         """All its panels, in one picture."""
         columns = 2 if self.body.config.classes else 1
-        return sheet([self.main(), *self.others(self.picture())], columns)
+        return sheet([self.main_panel(), *self.side_panels(self.picture())], columns)
 
-    def gauges(self, picture: np.ndarray) -> dict[str, float]:
-        gauges = {}
+    def measurements(self, picture: np.ndarray) -> dict[str, float]:
+        measurements = {}
         if self._target is not None:
             rows = self.body.height if self.finished else _SAMPLED_ROWS
             target = self._thinned(self._target, rows)
-            gauges["error"] = error_of(self._thinned(picture, rows), target)
+            measurements["error"] = error_of(self._thinned(picture, rows), target)
         elif self._images:
-            gauges["test error"] = float((self._current_answers().margins <= 0).mean())
-        gauges["stem cells"] = float((self.body.stems.codes != NONE).sum())
-        return gauges
+            measurements["test error"] = float((self._current_answers().margins <= 0).mean())
+        measurements["stem cells"] = float((self.body.stems.codes != NONE).sum())
+        return measurements
 
     def status(self) -> str:
         state = "grown" if self.finished else "growing"
         return f"stage {self.steps} of {self.body.stages}, {state}"
 
-    def probe(self, x: int, y: int) -> str:
+    def describe_cell(self, x: int, y: int) -> str:
         tissue = self.body.tissue
         site = y * self.body.width + x
         code = self.body.stems.codes[y, x]

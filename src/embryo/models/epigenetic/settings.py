@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from embryo.settings import LARGEST_PICTURE
-from embryo.settings.values import Count, Neurons, Population, Positive, Seed, Share, whole
+from embryo.settings.values import Count, Neurons, Population, Positive, Seed, Share, int_range
 
 # Limits that keep a mistyped setting from using up the memory.
 MAX_SITES = 1 << 24
@@ -43,14 +43,14 @@ class BodyConfig(Struct, frozen=True, kw_only=True):
 
     model: Literal["epigenetic", "poet"]
     shape: Shape = ()
-    reach: Annotated[int, whole(1, 100)] = 10
+    reach: Annotated[int, int_range(1, 100)] = 10
     mapping: Literal["aligned", "random"] = "aligned"
-    sites: Annotated[int, whole(1, 8)] = 3
+    sites: Annotated[int, int_range(1, 8)] = 3
     model_seed: Seed = 0
     scale: Positive = 1.0
     classes: Classes | None = None
     hidden: Neurons = 84
-    outputs: Annotated[int, whole(1, 64)] = 20
+    outputs: Annotated[int, int_range(1, 64)] = 20
     activation: Literal["relu", "tanh"] = "relu"
     input_mean: _Bytes = ()
 
@@ -76,16 +76,16 @@ class GeneSearchSettings(Struct, frozen=True, kw_only=True):
     """
 
     search: Literal["genes", "sections"] = "genes"
-    genes: Annotated[int, whole(1, MAX_GENES)] | None = None
-    largest_event: Annotated[int, whole(4, 4 * LARGEST_PICTURE)] | None = None
-    candidates: Annotated[int, whole(2, 1_000_000)] | None = None
-    section: Annotated[int, whole(1, 1000)] = 20
+    genes: Annotated[int, int_range(1, MAX_GENES)] | None = None
+    largest_event: Annotated[int, int_range(4, 4 * LARGEST_PICTURE)] | None = None
+    candidates: Annotated[int, int_range(2, 1_000_000)] | None = None
+    section: Annotated[int, int_range(1, 1000)] = 20
     stage_generations: Count = 50
     population: Population = 64
-    elites: Annotated[int, whole(0, 9_999)] | None = None
+    elites: Annotated[int, int_range(0, 9_999)] | None = None
     mutation: Share = 0.005
     crossover: Share = 0.5
     fitness: Literal["hinge", "margin"] = "hinge"
     per_class: Count | None = None
     centre: bool = True
-    backprop: Annotated[int, whole(0, 1000)] = 0
+    backprop: Annotated[int, int_range(0, 1000)] = 0

@@ -9,7 +9,7 @@ from embryo.formats.run_files import check_output
 from embryo.studies.reports import curves, tables
 from embryo.studies.reports.discovery import Found, find_runs
 from embryo.studies.reports.groups import Group, compare
-from embryo.viewer.plots import check_name, figure_in
+from embryo.viewer.plots import check_name, saved_figure
 
 
 class Report(NamedTuple):
@@ -60,7 +60,7 @@ def _write_figure(path: Path, plots: list[list[Group]]) -> None:
     """The plots, one below the other."""
     if not 0 < len(plots) <= curves.MOST_PLOTS:
         raise InputError(f"a figure holds 1 to {curves.MOST_PLOTS} plots, not {len(plots)}", path)
-    with figure_in(path, figsize=(8, 4 * len(plots)), layout="constrained") as figure:
+    with saved_figure(path, figsize=(8, 4 * len(plots)), layout="constrained") as figure:
         column = figure.subplots(len(plots), squeeze=False).flat
         for axes, groups in zip(column, plots, strict=True):
             curves.plot(axes, groups)

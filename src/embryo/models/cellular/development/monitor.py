@@ -97,7 +97,7 @@ class RuledMonitor(Monitor):
         rule = self._attainable_rule(embryo.values[0].size, np.float64)
         return (
             len(embryo.energies) >= rule.window
-            and embryo.change <= rule.stillness
+            and embryo.change <= rule.max_change
             and bool(is_calm(np.array(embryo.energies[-rule.window :]), rule.tolerance))
         )
 
@@ -108,8 +108,8 @@ class RuledMonitor(Monitor):
         """The rule, made no stricter than rounding allows."""
         precision = np.dtype(dtype).name
         tolerance = max(self._rule.tolerance, _ENERGY_NOISE_PER_CELL[precision] * cells)
-        stillness = max(self._rule.stillness, _VALUE_NOISE[precision])
-        return self._rule._replace(tolerance=tolerance, stillness=stillness)
+        max_change = max(self._rule.max_change, _VALUE_NOISE[precision])
+        return self._rule._replace(tolerance=tolerance, max_change=max_change)
 
 
 class EnergyMonitor(RuledMonitor):

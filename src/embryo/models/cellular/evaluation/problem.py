@@ -169,7 +169,7 @@ class Problem:
     @cached_property
     def limits(self) -> np.ndarray:
         """Each target's largest colour error that counts as solved."""
-        return fitness.solved_below(self.targets)
+        return fitness.solved_limit(self.targets)
 
     @cached_property
     def least_errors(self) -> np.ndarray:

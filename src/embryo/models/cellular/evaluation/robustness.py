@@ -44,7 +44,7 @@ def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robu
     replay = trials_of(problem, genome)
     values = replay.grown.values[0]
     pictures = problem.pictures(genome[None], replay.grown)
-    limits = fitness.solved_below(pictures[0])
+    limits = fitness.solved_limit(pictures[0])
     most = math.ceil(_MOST_TRIALS / config.targets)
     usual = np.clip(_AFFORDABLE / replay.cost, _FEWEST_TRIALS, most)
     count = convert("trials", Entry(int(usual) if trials is None else trials), Trials)

@@ -17,9 +17,9 @@ from embryo.models.cellular.scaffold.core import core_of
 from embryo.models.cellular.scaffold.ramps import holds_scaffold
 
 # A long wait shows up a picture that only drifts slowly. It ends early if only rounding is left.
-_HOLD = StoppingRule(max_steps=4096, window=1, tolerance=np.inf, stillness=1e-12)
+_HOLD = StoppingRule(max_steps=4096, window=1, tolerance=np.inf, max_change=1e-12)
 # One more step then shows whether the embryo is at a fixed point.
-_STILL = StoppingRule(max_steps=1, window=1, tolerance=np.inf, stillness=STILLNESS)
+_STILL = StoppingRule(max_steps=1, window=1, tolerance=np.inf, max_change=STILLNESS)
 
 _STRIPS = (0, 1 / 3), (2 / 3, 1 / 3), (0, 2 / 3), (1 / 3, 2 / 3)  # start and extent, as shares
 _WIPES = [  # x, y, width and height, as shares: the middle, the corners and the sides
@@ -112,7 +112,7 @@ class _CoreTrials(Trials):
         """Develop under a rule that is `slack` times looser than the monitor, so ends sooner."""
         rule = self.problem.rule(np.float64)
         assert rule
-        loose = rule._replace(tolerance=slack * rule.tolerance, stillness=slack * rule.stillness)
+        loose = rule._replace(tolerance=slack * rule.tolerance, max_change=slack * rule.max_change)
         return self._grow(starts, loose)
 
 

@@ -22,12 +22,12 @@ class StoppingRule(NamedTuple):
     max_steps: int
     window: int  # how many of the latest steps' energies must be calm
     tolerance: float  # the largest standard deviation of calm energies
-    stillness: float  # the most that a value may change in the last step
+    max_change: float  # the most that a value may change in the last step
 
     @classmethod
     def exactly(cls, steps: int) -> "StoppingRule":
         """The rule under which every embryo settles after this many steps."""
-        return cls(max_steps=steps, window=max(steps, 1), tolerance=np.inf, stillness=np.inf)
+        return cls(max_steps=steps, window=max(steps, 1), tolerance=np.inf, max_change=np.inf)
 
 
 @register_jitable
@@ -111,7 +111,7 @@ def develop(
             drift = energy - window[(taken - 1) % rule.window]
             window[taken % rule.window] = energy
             taken += 1
-            if may_settle and taken >= rule.window and squared_change <= rule.stillness**2:
+            if may_settle and taken >= rule.window and squared_change <= rule.max_change**2:
                 done = is_calm(window, rule.tolerance)
         steps[embryo] = taken
         settled[embryo] = done

@@ -13,7 +13,7 @@ from embryo.models.cellular.evaluation.grid_verdicts import JointVerdict, Struct
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.base import CellularObjective, unsettled_scores
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness
-from embryo.search.map_elites import NO_NICHE, Described
+from embryo.search.map_elites import NO_NICHE, NicheObjective
 from embryo.search.objective import Outcome
 
 UNCHANGED = -1
@@ -31,7 +31,7 @@ _STEP_BINS_PER_DOUBLING = 2
 _MIXTURE_SCALE = 1000  # a mixture well below one pixel in so many counts as none
 
 
-class StructureFitness(CellularObjective, Described):
+class StructureFitness(CellularObjective, NicheObjective):
     """The structure error of a genome's grid, grown in float32, with the step penalty.
 
     Unless `published`, steps are capped by the grid's size, and an unsettled embryo is still ranked
@@ -116,7 +116,7 @@ class JointFitness(StructureFitness):
         return fitness.combine(per_target, problem.combine)
 
 
-class Variation(CellularObjective, Described):
+class Variation(CellularObjective, NicheObjective):
     """The objective `whole`, seen from a parent genome: a point is a change to some of its weights.
 
     `moves` has, for each weight, the index of the point's number that is added to it, or

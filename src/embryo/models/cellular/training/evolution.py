@@ -74,7 +74,7 @@ class EvolutionSchedule(Schedule):
             earlier = ReadoutFitness(start.problem)
             attempt = Attempt("read-out", earlier, earlier.scaffold.readout(start.genome))
             self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, hyper.warm_patience)
-            tracker.conclude(attempt)
+            tracker.finish_attempt(attempt)
         if self.cmaes.initial_x:
             tracker.offer(readout, self.start_point(readout.size))
         for restart in self.restarts(hyper.readout_restarts):
@@ -100,7 +100,7 @@ class EvolutionSchedule(Schedule):
                 point = attempt.point
                 steps = hyper.enlarged_step
             else:  # it has reached the full size
-                self.tracker.conclude(attempt)
+                self.tracker.finish_attempt(attempt)
                 if self.fragile:
                     objective.demand_repair(self.rng)
 
@@ -115,7 +115,7 @@ class EvolutionSchedule(Schedule):
         strategy = self._strategy(attempt, self.cmaes.step_sizes or usual_step)
         stalled = Patience(hyper.direct_rounds, hyper.direct_gain)
         while not tracker.run(attempt, strategy, Patience(hyper.direct_patience))["done"]:
-            tracker.conclude(attempt)
+            tracker.finish_attempt(attempt)
             if self.fragile and isinstance(objective, PublishedFitness) and not objective.damage:
                 objective.demand_repair(self.rng)
                 attempt.rescore("direct with damage")
@@ -130,7 +130,7 @@ class EvolutionSchedule(Schedule):
         inherit_provenance(objective, start)
         attempt = Attempt("continuing", objective, start.genome)
         self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, HYPERPARAMETERS.warm_patience)
-        self.tracker.conclude(attempt)
+        self.tracker.finish_attempt(attempt)
 
     def refine(self) -> None:
         """Let every weight of the best genome move a little, unless that has been tried."""
@@ -150,7 +150,7 @@ class EvolutionSchedule(Schedule):
         attempt = Attempt("refining", objective, best.genome)
         steps = hyper.refining_relative_step * abs(best.genome) + hyper.refining_least_step
         self.evolve(attempt, steps, hyper.refining_patience)
-        tracker.conclude(attempt)
+        tracker.finish_attempt(attempt)
         self._last_refined = (tracker.best or best).genome
 
     def evolve(
@@ -182,7 +182,7 @@ class EvolutionSchedule(Schedule):
         patience = max(patience * hyper.readout_population // population, hyper.shortest_patience)
         attempt = Attempt("read-out", readout, self.start_point(readout.size))
         self.evolve(attempt, steps, patience, population)
-        self.tracker.conclude(attempt)
+        self.tracker.finish_attempt(attempt)
 
     def _strategy(
         self, attempt: Attempt[BlackBox], steps: ArrayLike, population: int | None = None

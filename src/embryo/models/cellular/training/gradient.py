@@ -139,7 +139,7 @@ class GradientSchedule(Schedule):
             attempt = Attempt("direct", loss, point)
             descend(attempt, UNAIDED.round_iterations, rate, tracker, soap, batches)
             point = attempt.point
-            tracker.conclude(attempt)
+            tracker.finish_attempt(attempt)
 
     def improve(self, start: Outcome) -> None:
         assert isinstance(start, Verdict)
@@ -153,7 +153,7 @@ class GradientSchedule(Schedule):
         while not stalled.exhausted_by(attempt.score):
             attempt = Attempt("continuing", loss, attempt.point)
             descend(attempt, UNAIDED.round_iterations, rate, self.tracker, soap, batches)
-            self.tracker.conclude(attempt)
+            self.tracker.finish_attempt(attempt)
 
     def refine(self) -> None:
         """A subclass's chance to improve on the best genome between restarts."""
@@ -184,7 +184,7 @@ class GradientSchedule(Schedule):
             point = attempt.point
             iterations = UNAIDED.later_grid_iterations
             if side == problem.side:
-                tracker.conclude(attempt)
+                tracker.finish_attempt(attempt)
             self.best_scores.add(side, attempt.score)
             if self.best_scores.outclass(side, attempt.score, tracker.best):
                 return
@@ -193,7 +193,7 @@ class GradientSchedule(Schedule):
         attempt = Attempt("settling", loss, point)
         rate = UNAIDED.fine_tuning_rate * _unaided_rate(problem.side)
         descend(attempt, UNAIDED.settling_iterations, rate, tracker, soap)
-        tracker.conclude(attempt)
+        tracker.finish_attempt(attempt)
 
     def _fit_readout(self, problem: Problem, is_last: bool, start: Verdict | None = None) -> None:
         """Fit a network of one size, and end the search if no larger one is called for.
@@ -226,7 +226,7 @@ class GradientSchedule(Schedule):
             best = fitter.polish(best.point, iterations)
             tracker.verify(best)
             if is_ample:
-                tracker.conclude()
+                tracker.finish_attempt()
             patient = is_last and tracker.has_budget
             share = READOUT.worthwhile_with_budget if patient else READOUT.worthwhile
             polishing = best.score < share * before and (is_last or self._good_enough)

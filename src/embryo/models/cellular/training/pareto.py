@@ -124,7 +124,7 @@ class ParetoSchedule(Schedule):
             if at_full_size:
                 self._keep_front(objective, (carried_state or nsga.carried_state())["front"])
         if at_full_size:
-            self.tracker.conclude(attempt)
+            self.tracker.finish_attempt(attempt)
         return carried_state["points"]
 
     def _population_around(self, genome: np.ndarray, objective: BlackBox) -> np.ndarray:

@@ -26,7 +26,7 @@ from embryo.models.cellular.training.evolution import EvolutionSchedule
 from embryo.models.cellular.training.pareto import ParetoSchedule
 from embryo.models.cellular.training.schedule import WARM_STEP, inherit_provenance
 from embryo.search.clock import Finished
-from embryo.search.map_elites import Archive, Described, Emitter
+from embryo.search.map_elites import Archive, Emitter, NicheObjective
 from embryo.search.objective import Outcome
 from embryo.search.optimiser import Attempt, Patience
 
@@ -102,7 +102,7 @@ class StructureSchedule(EvolutionSchedule):
             isotropic = _is_isotropic_turn(turn, best_scores[True] < best_scores[False])
             scores = [self._vary(isotropic) for _ in range(hyper.variations_per_turn)]
             best_scores[isotropic] = min(best_scores[isotropic], *scores)
-            tracker.conclude()
+            tracker.finish_attempt()
             if not tracker.has_budget and self._matches_quadtree:
                 raise Finished("converged")
 
@@ -157,7 +157,7 @@ class StructureSchedule(EvolutionSchedule):
 
     def _emit(
         self,
-        attempt: Attempt[Described],
+        attempt: Attempt[NicheObjective],
         steps: ArrayLike,
         population: int,
         patience: Patience,

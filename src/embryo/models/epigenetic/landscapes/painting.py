@@ -63,7 +63,7 @@ class PaintingLandscape(Landscape):
         self._target = np.ascontiguousarray(channels.reshape(height * width, -1))
         colours = as_colours(picture)
         self._largest_error = float(fitness.largest_error(colours))  # the cost of a score of 1
-        self._solved_below = float(fitness.solved_below(colours))
+        self._solved_below = float(fitness.solved_limit(colours))
         self._wrong_pixels = np.empty(0, int)
 
         self._sums = np.zeros((height, width + 1, COLOURS + channels.shape[2]))

@@ -73,7 +73,7 @@ class _GeneTraining(Training):
         if clock.interrupted:  # there is nothing new to save yet
             raise KeyboardInterrupt
         # Measuring the result will take about as long as this did: a few passes over the inputs.
-        clock.closing = min(clock.seconds - began, _LONGEST_CLOSING)
+        clock.closing_seconds = min(clock.seconds - began, _LONGEST_CLOSING)
         best = phases.run(
             lambda tracker: self._search(landscape, tracker),
             fallback=lambda: landscape.verify(landscape.genes.rows),
