@@ -288,3 +288,11 @@ def test_bad_input_is_refused(refusal, grown, arguments, message):
     Path("cut").write_text(text[:-20])
     Path("future").write_text(text.replace('"format": 1', '"format": 2'))
     assert message in refusal("view", *arguments.split())
+
+
+def test_options_given_as_text_export_the_same_frames():
+    result = embryo.optimize(np.eye(8), seed=1, evaluations=20, output="run")
+    embryo.export(embryo.load(result.folder), "numbers.npy", steps=5, noise=0.5, noise_at=2, seed=3)
+    options = {"steps": "5", "noise": "0.5", "noise_at": "2", "seed": "3"}
+    embryo.export(embryo.load(result.folder), "text.npy", **options)
+    assert np.array_equal(np.load("text.npy"), np.load("numbers.npy"))

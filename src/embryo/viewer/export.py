@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -46,11 +46,11 @@ def export(
     path = Path(path)
     _check_path(scene, path, len(strip))
     largest_scale = max(_LARGEST_SIDE // max(scene.main_panel().size), 1)
-    _check_option("steps", steps, _Step)
-    _check_option("noise-at", noise_at, _Step)
-    _check_option("scale", scale, Annotated[int, int_range(1, largest_scale)])
-    _check_option("noise", noise, Sigma)
-    _check_option("seed", seed, Seed)
+    steps = _checked("steps", steps, _Step)
+    noise_at = _checked("noise-at", noise_at, _Step)
+    scale = _checked("scale", scale, Annotated[int, int_range(1, largest_scale)])
+    noise = _checked("noise", noise, Sigma)
+    seed = _checked("seed", seed, Seed)
     strip = [convert("a step of the strip", Entry(step), _Step) for step in strip]
     if strip:
         steps = max(strip)
@@ -66,9 +66,9 @@ def export(
             _write(scene, frame_steps, path.suffix.lower(), scale, draft)
 
 
-def _check_option(name: str, value: object, kind: object) -> None:
-    if value is not None:
-        convert(name, Entry(value), kind)
+def _checked(name: str, value: object, kind: object) -> Any:
+    """An option's value as that kind, or None if it was not given."""
+    return None if value is None else convert(name, Entry(value), kind)
 
 
 def _check_path(scene: Scene, path: Path, strip_length: int) -> None:
