@@ -89,6 +89,7 @@ def test_the_mouse_wipes_disturbs_and_reads(opened, pair):
     send(window, pygame.MOUSEMOTION, pos=place.topleft)
     assert f"cell at (0, 0), 1×1    colour {window.scene.picture()[0, 0]:.3f}" in window.footer
     send(window, pygame.MOUSEBUTTONDOWN, pos=place.topleft, button=1)
+    send(window, pygame.MOUSEBUTTONUP, pos=place.topleft, button=pygame.BUTTON_WHEELUP)
     send(window, pygame.MOUSEMOTION, pos=(place.right - 1, place.top))
     send(window, pygame.MOUSEBUTTONUP, pos=place.topright, button=1)
     send(window, pygame.MOUSEMOTION, pos=place.center)

@@ -29,6 +29,7 @@ _SPEED_RANGE = 1 / 16, 256
 _SIGMA_RANGE = 1 / 64, 16
 
 _BRUSH_RADII_PER_SIDE = 16  # so that a stroke damages a like share of any picture
+_BRUSH_BUTTONS = pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT  # the wheel counts as buttons too
 _POINTS_PER_MOVE = 16  # where the brush is applied between two mouse events, to leave no gaps
 
 _KEYS = [
@@ -140,7 +141,7 @@ class Window:
                 self._noise_key_held = False
             case pygame.MOUSEBUTTONDOWN:
                 self._start_drag(event.button, event.pos)
-            case pygame.MOUSEBUTTONUP:
+            case pygame.MOUSEBUTTONUP if event.button in _BRUSH_BUTTONS:
                 self._brush_sigma = None
             case pygame.MOUSEMOTION:
                 self._move_pointer(event.pos)
@@ -186,7 +187,7 @@ class Window:
                     self.notice = f"The signals are 0 to {scene.targets - 1}."
 
     def _start_drag(self, button: int, pointer: tuple[int, int]) -> None:
-        if button not in (pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT):
+        if button not in _BRUSH_BUTTONS:
             return
         adds_noise = button == pygame.BUTTON_RIGHT or pygame.key.get_mods() & pygame.KMOD_SHIFT
         self._brush_sigma = self.sigma if adds_noise else 0.0
