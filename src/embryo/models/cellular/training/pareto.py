@@ -4,7 +4,6 @@ The *front* is the genomes that no other beats on every score. `schedule.py` has
 """
 
 import contextlib
-import itertools
 import math
 from dataclasses import dataclass
 
@@ -48,7 +47,8 @@ class ParetoSchedule(Schedule):
 
     def __init__(self, problem: Problem, settings: Settings, tracker: Tracker) -> None:
         super().__init__(problem, settings, tracker)
-        self._fronts: list[list[np.ndarray]] = []  # the genomes on each attempt's last front
+        # Each attempt's objective, and the genomes on its last front.
+        self._fronts: list[tuple[BlackBox, list[np.ndarray]]] = []
 
     def scaffold(self) -> None:
         hyper = HYPERPARAMETERS
@@ -91,10 +91,11 @@ class ParetoSchedule(Schedule):
 
         outcomes = [best]
         with contextlib.suppress(Finished), self.tracker.clock.verifying():
-            for genome in itertools.chain.from_iterable(self._fronts):
-                outcome = self._last_objective.verify(genome)
-                outcome.provenance = self._last_objective.provenance
-                outcomes.append(outcome)
+            for objective, genomes in self._fronts:
+                for genome in genomes:
+                    outcome = objective.verify(genome)
+                    outcome.provenance = objective.provenance
+                    outcomes.append(outcome)
         all_scores = [outcome.scores for outcome in outcomes]
         scores, first = np.unique(all_scores, axis=0, return_index=True)
         winners = NonDominatedSorting().do(scores, only_non_dominated_front=True)
@@ -134,6 +135,5 @@ class ParetoSchedule(Schedule):
         return points
 
     def _keep_front(self, objective: BlackBox, points: np.ndarray) -> None:
-        self._last_objective = objective
-        self._fronts.append([objective.genome(point) for point in points])
+        self._fronts.append((objective, [objective.genome(point) for point in points]))
         self._fronts = self._fronts[-HYPERPARAMETERS.fronts_kept :]
