@@ -304,3 +304,10 @@ def test_damaged_genes_are_refused(refusal):
     for damaged, message in (cut_off, "found 32"), (with_an_axis_of_0, "gene 1 is out"):
         Path("run/best.params").write_text(f"{' '.join(damaged)}\n{trailer}")
         assert message in refusal("view", "run", "--export", "x.png")
+
+
+@pytest.mark.parametrize("method", ["parameters", "network"])
+def test_a_painting_says_that_it_has_no_weights(method):
+    embryo.optimize(np.eye(8), model="epigenetic", genes=2, seed=1, output="run")
+    with pytest.raises(embryo.InputError, match=f"no {method}"):
+        getattr(embryo.load("run"), method)()

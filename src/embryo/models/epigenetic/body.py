@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from embryo.errors import InputError
 from embryo.models.epigenetic.genes import CODE, DECIMALS, EVENT, TIMER, checked_genes
 from embryo.models.epigenetic.kernels.events import CENTRE, NONE, VALUE, X, Y, new_draft
 from embryo.models.epigenetic.kernels.growth import Stems, apply_stage, place_stems
@@ -162,7 +163,12 @@ class Body(Organism):
 
         Returns:
             (parameter,): each is the sum of its sites' values, times the setting `scale`.
+
+        Raises:
+            InputError: If this is a painting.
         """
+        if self.config.model == "epigenetic":
+            raise InputError("a painting has no parameters; picture() gives its pixels")
         bins = self.tissue.parameters + 1  # bin 0 takes the sites that have no parameter
         sums = np.bincount(bins, self.tissue.values[:, 0], count_parameters(self.config) + 1)
         return self.config.scale * sums[1:]
@@ -172,7 +178,12 @@ class Body(Organism):
 
         Returns:
             Its weights. `network.scores(pixels)` scores images (image, ...) as (image, class).
+
+        Raises:
+            InputError: If this is no classifier.
         """
+        if not self.config.classes:
+            raise InputError("this body is no classifier, so it has no network")
         return Network.from_parameters(self.config, self.parameters())
 
     def arrays(self) -> dict[str, np.ndarray | str]:
