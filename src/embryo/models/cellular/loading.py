@@ -27,7 +27,7 @@ _FROM_2010 = (
 
 
 def cellular_config(params: Params, otherwise: CellularConfig | None = None) -> CellularConfig:
-    """The config in a genome's trailer, or `otherwise` if it has none."""
+    """The config in a genome's trailer. Without a trailer, `otherwise` is used if it is given."""
     if otherwise and not params.config:
         return otherwise
     return config_of(params, CellularConfig, needed=("width", "height", *NETWORK_SIZE))
@@ -43,7 +43,10 @@ def load_embryo(
     monitor: Monitor | None = None,
     config: CellularConfig | None = None,
 ) -> Embryo:
-    """`config` serves files without a trailer. `embryo.load` documents the other options."""
+    """Build the embryo of a params file, with its structure genome if it has a variable grid.
+
+    `config` is used for files without a trailer. `embryo.load` documents the other options.
+    """
     asked = {"width": width, "height": height}
     sizes = {key: convert(key, Entry(n), Side) for key, n in asked.items() if n is not None}
     own = cellular_config(params, config)
@@ -56,10 +59,11 @@ def load_embryo(
             runs = " and ".join(short_repr(each.run or "no run") for each in (saved, params))
             raise InputError(f"this and {file.name} come from different runs: {runs}", structure)
         grid_config = replace(cellular_config(saved, config or own), grid="variable", **sizes)
-        with located_at(structure):  # its first number is a count of steps
+        with located_at(structure):  # a structure file starts with a count of steps
             grid = Embryo.of(Automaton.of(grid_config, None, monitor), saved.genome[1:])
         own = replace(own, grid="variable")
     automaton = Automaton.of(replace(own, **sizes), controller, monitor)
+    # If `file` is itself the structure file, skip its count of steps here too.
     genome = params.genome[1:] if structure == file else params.genome
     # The 2010 program wrote an action head even for the static grid.
     action_head = 1 + automaton.controller.outputs if own.grid == "static" else 0

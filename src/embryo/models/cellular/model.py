@@ -70,7 +70,8 @@ class CellularModel(Model):
     def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
         """The settings that a warm start takes over from its genome's config.
 
-        It leaves out what the new targets decide, what is only a default, and plug-ins.
+        It leaves out the size and number of the targets, plug-ins, `channels` and `max_steps` at
+        their defaults, and a `model_seed` that has no effect.
         """
         dropped = {"width", "height", "targets"}
         if config.get("controller") != "esn" and "random" not in config.values():
@@ -82,7 +83,11 @@ class CellularModel(Model):
 
 
 def _with_size_of_targets(settings: Settings, pictures: Pictures, entries: Entries) -> Settings:
-    """The settings with the targets' size and channels, which must agree with any given ones."""
+    """The settings with the targets' size, channels and number.
+
+    A given `channels` of 1 is refused for RGB targets. A given width or height must match the
+    targets', unless `resize` is set.
+    """
     config = settings[CellularConfig]
     first = pictures.targets[0]
     height, width = first.picture.shape[:2]

@@ -37,9 +37,9 @@ class TargetResult:
     """How one target came out, in float64 at full size.
 
     Attributes:
-        name: The target's.
+        name: The target's name.
         error: The colour error, from 0 for the target to 1 for the worst possible picture.
-        steps: How many the embryo took until its monitor was content, or gave up.
+        steps: How many steps the embryo took until its monitor was content, or gave up.
         psnr: The peak signal-to-noise ratio, in dB.
         worst_pixel: The largest difference in any channel of any pixel. On a variable grid, it is
             measured from the best that the pixel's cell could show.
@@ -101,8 +101,8 @@ class CellularResult(Result):
         quadtree_error: The structure error of the best quadtree, to compare a variable grid's with.
             None on the static grid, or if there was no time to work it out.
         sized: Whether the search chose the network's size.
-        kept_earlier_grid: Whether an extended run found a new grid, but coloured it less well than
-            the one that it had.
+        kept_earlier_grid: Whether an extended run found a new grid, but kept the earlier grid
+            because the new one was coloured less well.
         front: After a Pareto search, the genomes that no other beats on every score. Each has its
             `genome`, `scores` and `errors`.
 
@@ -195,7 +195,7 @@ class CellularResult(Result):
         return details
 
     def findings(self) -> list[str]:
-        """The same, for people.
+        """The model's findings, as text for people.
 
         Returns:
             Lines on each target, the grid and the network, and advice if the run fell short.

@@ -31,7 +31,7 @@ class EmbryoScene(Scene):
         return self.embryo.target
 
     def planes(self) -> np.ndarray:
-        """The values, as (variable, y, x) on either grid."""
+        """Each pixel's states and then chemicals, as (variable, y, x), on a variable grid too."""
         embryo = self.embryo
         return embryo.automaton.to_pixels(embryo.values).reshape(-1, embryo.height, embryo.width)
 
@@ -66,14 +66,14 @@ class EmbryoScene(Scene):
     def status(self) -> str:
         embryo = self.embryo
         if embryo.shaping:
-            state = "shaping its cells"
+            progress = "shaping its cells"
         elif embryo.settled:
-            state = "settled"
+            progress = "settled"
         elif embryo.finished:
-            state = "not settled"
+            progress = "not settled"
         else:
-            state = "growing"
-        words = [f"step {embryo.steps}", state]
+            progress = "growing"
+        words = [f"step {embryo.steps}", progress]
         if embryo.automaton.tiling:
             words.append(f"{embryo.automaton.cells} cells")
         if self.targets > 1:

@@ -1,6 +1,6 @@
 """The automaton: everything about an embryo but its genome and its current values.
 
-Many embryos share one, such as all those of a population.
+Many embryos share one automaton, such as all those of a population.
 """
 
 from dataclasses import dataclass
@@ -58,12 +58,12 @@ class Automaton:
         The automaton's config is changed to describe any that are given.
         """
         controller = controller or _build_controller(config)
-        variable = config.grid == "variable"
+        is_variable = config.grid == "variable"
         signals = signal_inputs(config).shape[1]
-        controller = controller.for_targets(config.channels, signals, int(variable))
+        controller = controller.for_targets(config.channels, signals, int(is_variable))
         monitor = monitor or _build_monitor(config)
         automaton = cls(replace(config, **_describe(controller, monitor)), controller, monitor)
-        if variable and not automaton.network:
+        if is_variable and not automaton.network:
             raise InputError("the variable grid needs a built-in controller")
         return automaton
 
@@ -79,7 +79,7 @@ class Automaton:
         return Automaton(self.config, self.controller, self.monitor, tiling)
 
     def under(self, rule: StoppingRule | None) -> "Automaton":
-        """This automaton, with the rule in place of its monitor if there is one."""
+        """This automaton with `rule` in place of its monitor, or unchanged if `rule` is None."""
         if not rule:
             return self
         return Automaton(self.config, self.controller, RuledMonitor(rule), self.tiling)
@@ -91,7 +91,7 @@ class Automaton:
         return new_mesh(*shape, self.tiling.tiles) if self.tiling else new_lattice(*shape)
 
     def to_pixels(self, cells: np.ndarray) -> np.ndarray:
-        """Give each pixel its cell's number: from (..., cell) to (..., pixel)."""
+        """Give each pixel its cell's entry: from (..., cell) to (..., pixel)."""
         return cells.take(self.tiling.owner.ravel(), -1) if self.tiling else cells
 
     def to_cells(self, pixels: np.ndarray) -> np.ndarray:
@@ -113,20 +113,22 @@ class Automaton:
         stretch = rng.uniform(-skew, skew)
         exponents = 0.5 + np.array([stretch, -stretch])
         size = np.clip(np.rint(sides * share**exponents), 1, sides)
-        # It may start a quarter beyond an edge and be pushed back, so that edges get their share.
+        # The rectangle may overhang an edge by a quarter of its size, and is then pushed inside.
+        # Otherwise the cells at the edges would seldom be covered.
         room = sides - size
         corner = np.clip(rng.integers(-size // 4, room + size // 4 + 1), 0, room)
         return self.region(*corner.astype(int), *size.astype(int))
 
     @property
     def cells(self) -> int:
-        """How many an embryo has."""
+        """How many cells an embryo has."""
         return len(self.tiling.tiles) if self.tiling else self.config.width * self.config.height
 
     @property
     def steps_per_call(self) -> int:
         """How many steps a kernel may take before Ctrl-C or a time limit gets its chance."""
-        weights = (self.controller.inputs + 1) * self.controller.outputs  # an ESN's fixed ones
+        # An ESN runs one full layer, although its genome leaves out the fixed weights.
+        weights = (self.controller.inputs + 1) * self.controller.outputs
         work = max(self.controller.size, weights) + _OVERHEAD_PER_CELL
         return max(_WORK_PER_CALL // (work * self.cells), 1)
 
@@ -179,7 +181,7 @@ def _build_monitor(config: CellularConfig) -> Monitor:
 
 
 def _describe(controller: Controller, monitor: Monitor) -> dict[str, Any]:
-    """The config's entries that these two decide."""
+    """The config's entries that the controller and the monitor decide."""
     keys: dict[str, Any] = {
         "controller": "custom",
         "states": controller.states,

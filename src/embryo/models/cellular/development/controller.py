@@ -107,7 +107,7 @@ class Controller(ABC):
 
     @property
     def genome(self) -> np.ndarray:
-        """All weights: (size,). It is read-only: `with_genome` makes a controller with another."""
+        """All weights: (size,). They are read-only: use `with_genome` to run other weights."""
         genome = np.zeros(self.size) if self._genome is None else self._genome
         genome.flags.writeable = False
         return genome
@@ -136,7 +136,7 @@ class Controller(ABC):
         return other
 
     def for_targets(self, channels: int, signals: int, actions: int) -> Self:
-        """Adapt it to a task.
+        """Adapt the controller to a task.
 
         Args:
             channels: How many colour heads the task needs.
@@ -171,7 +171,7 @@ class Controller(ABC):
         """Read cells' values as colours.
 
         Args:
-            genomes: Those whose heads read them: (..., size).
+            genomes: The genomes whose colour heads are used: (..., size).
             values: The states and chemicals: (..., variable, cell).
 
         Returns:

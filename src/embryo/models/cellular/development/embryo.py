@@ -1,7 +1,7 @@
 """One embryo, to develop step by step, damage and inspect.
 
-Searches do not use it, but develop whole populations through `simulator.py`, unless a plug-in needs
-Python after each step.
+Searches develop whole populations through `simulator.py` instead. They use an `Embryo` only if a
+plug-in needs Python after each step.
 """
 
 from collections.abc import Sequence
@@ -48,7 +48,7 @@ class Embryo(Organism):
     Attributes:
         monitor: What says when it has settled.
         automaton: All about it but its genome: its settings as `config`, and its cells.
-        steps: How many it has taken since the start.
+        steps: How many steps it has taken since the start.
         energies: The energy after each step, since the start or since it was last disturbed: by
             damage, new `values`, another `target`, or a call of `develop`.
         change: The largest change of any value in the last step.
@@ -89,7 +89,7 @@ class Embryo(Organism):
     def of(
         cls, automaton: Automaton, genome: np.ndarray, structure: "Embryo | None" = None
     ) -> "Embryo":
-        """Make an embryo like another, with a genome of its own.
+        """Make an embryo from an automaton and a genome.
 
         Args:
             automaton: All about it but its genome, such as another embryo's `automaton`.
@@ -225,7 +225,7 @@ class Embryo(Organism):
         return as_picture(self.automaton.to_pixels(colours), self.width)
 
     def _forget_history(self) -> None:
-        """Make the monitor judge afresh, as the steps so far say nothing about the next."""
+        """Clear `energies` and `change`, so that the monitor judges only the steps from now on."""
         self.energies: list[float] = []
         self.change = np.inf
 

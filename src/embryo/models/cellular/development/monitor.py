@@ -15,7 +15,8 @@ from embryo.models.cellular.kernels.development import StoppingRule, is_calm
 STILLNESS = 1e-5
 """At a fixed point, no value moves further in a step. It is far too little to see in a colour."""
 
-# By precision, how much rounding alone can move these in a step. No rule may demand less.
+# How far rounding alone can move the energy or a value in one step, for each precision.
+# A rule's tolerances are raised to at least these.
 _ENERGY_NOISE_PER_CELL = {"float32": 1e-6, "float64": 5e-14}
 _VALUE_NOISE = {"float32": 1e-3, "float64": 1e-12}
 
@@ -34,7 +35,7 @@ class Observed(Protocol):
 class Monitor(ABC):
     """Says when an embryo has finished. Subclass it to plug in a rule of your own.
 
-    One monitor serves many embryos, so it keeps no state: the embryo has the history.
+    One monitor serves many embryos, so it must remember nothing: each embryo has its own history.
 
     Args:
         max_steps: How many steps to wait for an embryo to settle.
@@ -72,7 +73,7 @@ class Monitor(ABC):
         """The same test in the form that the compiled kernel runs. A subclass needs none.
 
         Args:
-            cells: How many the embryo has.
+            cells: How many cells the embryo has.
             dtype: The precision in which it develops.
 
         Returns:
@@ -115,8 +116,8 @@ class RuledMonitor(Monitor):
 class EnergyMonitor(RuledMonitor):
     """The default monitor: content when the energy is steady, and no value moves any more.
 
-    The energy is the sum of the squares of all states and chemicals. Alone, it would also pass an
-    embryo that flips between two pictures.
+    The energy is the sum of the squares of all states and chemicals. The values are checked too,
+    because an embryo that flips between two pictures can have a steady energy.
 
     Args:
         window: For how many steps the energy must have been steady.

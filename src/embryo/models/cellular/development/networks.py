@@ -55,6 +55,7 @@ class Network(Controller):
             A label for each weight, counted from 0 and shared within a group: (size,).
         """
         labels = np.arange(self.size)
+        # The first layer's columns are the bias, the states, and the chemicals of each of 4 sides.
         sides = self.layers(labels)[0][:, 1 + self.states :][:, : 4 * self.chemicals]
         sides[:] = np.tile(sides[:, : self.chemicals], 4)
         return np.unique(labels, return_inverse=True)[1]
@@ -79,13 +80,15 @@ class Network(Controller):
         """Carry gradients back through `kernel_weights`.
 
         Args:
-            gradients: By the kernels' weights: (target, weight).
+            gradients: With respect to the kernels' weights: (target, weight).
             signals: The extra inputs: (target, signal).
 
         Returns:
-            The gradient by `weights`, summed over the targets: (reaction_size,).
+            The gradient with respect to `weights`, summed over the targets: (reaction_size,).
         """
         first, *later = as_layers(gradients, self.widths.tolist())
+        # The signals' weights were folded into the bias (column 0), so their gradient is the
+        # bias's times the signal.
         first = np.concatenate([first, first[..., :1] * signals[:, None]], -1)
         return flatten(self.evolved([first, *later])).sum(0)
 
@@ -151,7 +154,7 @@ class ESN(Network):
         states: How many neurons the reservoir has.
         chemicals: How many values a cell has that its neighbours sense.
         density: The share of the reservoir's links that are not zero.
-        spectral_radius: That of those links. The lower, the sooner the reservoir forgets.
+        spectral_radius: That of the links' matrix. The lower, the sooner the reservoir forgets.
         seed: It decides the fixed weights.
         channels: How many colour heads: 1 for grey, 3 for RGB.
         signals: How many extra inputs announce the target.
@@ -197,6 +200,8 @@ class ESN(Network):
         fixed = _reservoir(states, self.inputs, self.density, self.spectral_radius, self.seed)
         evolved = genomes[..., self.heads_size :].reshape(*batch, -1, 1 + states)
         layer = np.zeros((*batch, self.outputs, 1 + self.inputs), genomes.dtype)
+        # Rows are the states and then the chemicals. Columns are the bias and then the inputs,
+        # which start with the states.
         layer[..., :states, 1:] = fixed
         layer[..., states:, : 1 + states] = evolved
         return [layer]
@@ -221,7 +226,7 @@ def _reservoir(states: int, inputs: int, density: float, radius: float, seed: in
 
 
 def count_weights(widths: Sequence[int]) -> int:
-    """Of a network with these widths, biases included."""
+    """The number of weights of a network with these widths, biases included."""
     return sum((inputs + 1) * neurons for inputs, neurons in itertools.pairwise(widths))
 
 

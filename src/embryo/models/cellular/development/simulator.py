@@ -97,6 +97,7 @@ class Simulator:
         cells = self.automaton.cells
         inputs = aligned_zeros(controller.inputs, cells, self.dtype)
         sense(values, self._rings[target], grid, inputs)
+        # The kernel fills in the states and the sides. The signals are the last rows.
         inputs[controller.inputs - controller.signals :] = self.automaton.signals[target, :, None]
         return inputs[:, :cells], grid.diffused[:, grid.start : grid.stop].copy()
 
@@ -113,7 +114,7 @@ class Simulator:
         return self.automaton.steps_per_call
 
     def _grid(self, worker: int) -> Grid:
-        """That worker's memory for one embryo."""
+        """The lattice or mesh that is this worker's working memory for one embryo."""
         if worker not in self._grids:
             self._grids[worker] = self.automaton.new_grid(self.dtype)
         return self._grids[worker]

@@ -27,7 +27,7 @@ class Grids(NamedTuple):
 
 
 class StructureSimulator(Simulator):
-    """A simulator that grows grids. They grow under the first target's signal."""
+    """A simulator that grows tilings, always under the first target's signal."""
 
     def __init__(
         self, automaton: Automaton, dtype: DTypeLike = np.float64, workers: Workers | None = None
@@ -35,10 +35,11 @@ class StructureSimulator(Simulator):
         config = automaton.config
         self._pixels = Tiling.of_pixels(config.width, config.height)
         super().__init__(automaton.on(self._pixels), dtype, workers)
+        # Each worker's working memory for `shape`. The 3 are a cell's width, height and column.
         self._corners = np.zeros((self._workers.count, config.height, config.width, 3), np.int32)
 
     def start_grids(self, count: int) -> Grids:
-        """So many embryos at their start, with a cell for each pixel."""
+        """`count` embryos at their start, with a cell for each pixel."""
         values = np.tile(self.automaton.start.astype(self.dtype), (count, 1, 1))
         tiles = np.tile(self._pixels.tiles.astype(np.int16), (count, 1, 1))
         counts = np.full(count, self.automaton.cells)
@@ -49,12 +50,15 @@ class StructureSimulator(Simulator):
     ) -> Grids:
         """Step until no cell has merged or divided for `window` steps, or up to `max_steps`.
 
-        It goes on with `grids`, in place, if they are given. Their steps so far count too.
+        If `grids` is given, those embryos are continued in place, and their earlier steps count
+        towards `max_steps`. Otherwise each genome starts a new embryo.
         """
         config = self.automaton.config
         outputs = self.automaton.controller.outputs
         grids = grids or self.start_grids(len(genomes))
+        # `kernel_weights` has a row for each genome and target. Keep the first target's rows.
         weights = np.ascontiguousarray(self.kernel_weights(genomes)[:: config.targets])
+        # A genome starts with its action head: a bias, and a weight for each of a cell's values.
         action_heads = genomes[:, : 1 + outputs].astype(self.dtype, order="C")
         action_widths = np.array([outputs, 1])
         per_embryo = weights, action_heads, *grids

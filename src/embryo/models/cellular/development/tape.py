@@ -22,7 +22,9 @@ _TAPE_BYTES = 1 << 25  # for a segment's frames; with less, more steps have to b
 class Tape:
     """One thread's memory for a development of a fixed number of steps.
 
-    However long the development, its memory grows only with the square root of the steps.
+    The memory grows linearly with the steps until the frames fill `_TAPE_BYTES`. Beyond that, a
+    segment has at least the square root of the steps, so very long developments need memory in
+    proportion to that root.
     """
 
     def __init__(
@@ -39,16 +41,17 @@ class Tape:
         columns = whole_packs(automaton.cells, dtype)
         frames_that_fit = _TAPE_BYTES // (variables * columns * np.dtype(dtype).itemsize)
         longest = min(steps, max(frames_that_fit, math.isqrt(steps), 1))
-        # Each segment's steps. The last is never recorded twice, so the short one comes first.
+        # Each segment's steps. `backward` records every segment again but the final one, whose
+        # frames are still there. So any shorter segment goes first, and the final one is full.
         self._segments = [min(longest, steps - done) for done in range(0, steps, longest)][::-1]
         frames = aligned_zeros((longest + 1) * variables, columns, dtype)
         self._frames = frames.reshape(-1, variables, columns)
 
         # The kernels' working memory, which `rewind` describes.
-        self._grad_state = aligned_zeros(variables, columns, dtype)
+        self._grad_values = aligned_zeros(variables, columns, dtype)
         self._grid = automaton.new_grid(dtype)
         self._grad_grid = automaton.new_grid(dtype)
-        sides = 4 * automaton.config.chemicals
+        sides = 4 * automaton.config.chemicals  # north, south, west and east
         self._grad_sides = aligned_zeros(sides, self._grid.values.shape[1], dtype)
         self._neurons = aligned_zeros(self._widths.sum(), 1, dtype)
         self._deltas = aligned_zeros(self._widths.sum(), 1, dtype)
@@ -67,13 +70,16 @@ class Tape:
         return self._frames[self._segments[-1] - 1, :, : self._cells], start
 
     def backward(self, grad_before: np.ndarray, grad_after: np.ndarray) -> np.ndarray:
-        """The loss's gradient by the weights, from its gradients by what `forward` returned."""
+        """The loss's gradient with respect to the weights.
+
+        The arguments are its gradients with respect to the two arrays that `forward` returned.
+        """
         gradient = np.zeros_like(self._weights)
-        grad_state = self._grad_state[:, : self._cells]
+        grad_values = self._grad_values[:, : self._cells]
         last = self._segments[-1]
-        grad_state[:] = grad_after
+        grad_values[:] = grad_after
         self._rewind(self._frames[last - 1 : last + 1], gradient)
-        grad_state += grad_before
+        grad_values += grad_before
         self._rewind(self._frames[:last], gradient)
         for start, steps in zip(self._starts[-2::-1], self._segments[-2::-1], strict=True):
             self._rewind(self._record(start, steps), gradient)
@@ -89,14 +95,14 @@ class Tape:
         return frames
 
     def _rewind(self, frames: np.ndarray, gradient: np.ndarray) -> None:
-        """Carry `_grad_state` from the last of these frames to the first, adding to `gradient`."""
+        """Carry `_grad_values` from the last of these frames to the first, adding to `gradient`."""
         for piece in reversed(self._pieces(frames)):
             self._between_calls()
             rewind(
                 self._weights,
                 piece,
                 self._ring,
-                self._grad_state,
+                self._grad_values,
                 gradient,
                 self._widths,
                 self._neurons,
@@ -108,6 +114,6 @@ class Tape:
             )
 
     def _pieces(self, frames: np.ndarray) -> list[np.ndarray]:
-        """The frames for each call of a kernel. Each piece starts with the last one's end."""
+        """The frames for each kernel call. A piece starts on the previous piece's final frame."""
         steps = self._steps_per_call
         return [frames[first : first + steps + 1] for first in range(0, len(frames) - 1, steps)]

@@ -33,7 +33,7 @@ class Tiling:
         """Which cell each pixel belongs to, as (y, x)."""
         if len(self.tiles) == self.width * self.height:
             return np.arange(len(self.tiles)).reshape(self.height, self.width)
-        # The smallest mesh on these tiles works it out, with a border of one pixel.
+        # Build a minimal mesh (no states, one chemical), and crop the frame from its `owner`.
         mesh = new_mesh(self.width, self.height, 0, 1, False, np.float64, self.tiles)
         return mesh.owner[1:-1, 1:-1].astype(np.intp)
 

@@ -8,7 +8,7 @@ from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.search.objective import Outcome
 
-# A grid counts as unsettled if it changes when each weight is nudged by up to this share of itself.
+# A grid is scored as unsettled if it changes when each weight moves by up to this share of itself.
 _NUDGE = 1e-11  # far above rounding, far below anything that evolution tells apart
 
 
@@ -17,7 +17,7 @@ class StructureVerdict(Outcome):
 
     Attributes:
         tiling: its cells.
-        steps: how many it took.
+        steps: how many steps it took.
         settled: whether its cells had stopped merging and dividing.
     """
 
@@ -34,7 +34,7 @@ class StructureVerdict(Outcome):
         self.steps = int(grids.steps[0])
         self.errors = problem.structure_error.errors(self.tiling.tiles, grids.counts[:1])[0]
         self.settled = bool(grids.quiet[0] >= config.window)
-        # A grid that hangs on the last bits would come out differently on another machine.
+        # A grid that depends on rounding errors would come out differently on another machine.
         repeatable = np.array_equal(self.tiling.tiles, structure_simulator.tiling(grids, 1).tiles)
         scores = fitness.with_step_penalty(self.errors, grids.steps[0], config.max_steps)
         self.scores = scores if self.settled and repeatable else np.maximum(scores, 1.0)

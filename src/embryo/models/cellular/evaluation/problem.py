@@ -52,7 +52,7 @@ class Problem:
     memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
-        """What `work_out` gives, which is called only once for a key on the same cells."""
+        """The result of `work_out`, cached for each key, picture size and tiling."""
         automaton = self.automaton
         key = key, automaton.config.width, automaton.config.height, automaton.tiling
         if key not in self.memo:
@@ -146,12 +146,14 @@ class Problem:
     def guiding_errors(self, pictures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """What evolution ranks by: `errors`, or the sampled colour error if that is asked for.
 
-        That compares each cell with one random pixel under it, and weighs the cells by their area.
+        The sampled error compares each cell with one random pixel under it, and weighs the cells by
+        their area.
         """
         if not self.sampled:
             return self.errors(pictures)
         config = self.automaton.config
         tiling = self.automaton.tiling or Tiling.of_pixels(config.width, config.height)
+        # A tile is x, y, width and height, so this is its corner plus a random offset within it.
         x, y = (tiling.tiles[:, :2] + rng.integers(tiling.tiles[:, 2:])).T
         residuals = (pictures - self.targets)[..., y * config.width + x]
         return np.square(residuals).mean(-2) @ tiling.areas / (tiling.areas.max() * len(x))

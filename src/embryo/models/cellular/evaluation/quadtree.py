@@ -11,8 +11,8 @@ import numpy as np
 from embryo.models.cellular.evaluation.structure_error import StructureError
 
 _SHIFTS = 8  # places to try for the quadtree's corner, across and then down; each costs a tree
-_DECIMALS = 12  # errors are rounded to these, so that equally good trees tie on every machine
-_ROUNDING = 1e-12  # is added, so that an evolved grid that is as good counts as a match
+_DECIMALS = 12  # errors are rounded, so that equally good trees tie on every machine
+_ROUNDING = 1e-12  # added to the result, so that an equally good evolved grid counts as a match
 
 
 def quadtree_error(
@@ -20,7 +20,8 @@ def quadtree_error(
 ) -> float:
     """The lowest structure error of a quadtree, on average over the targets.
 
-    It is worked out from the targets, and no genome grows it. `between_trees` may raise to stop.
+    Only a few places for the corner are tried: see `_SHIFTS`. The tree is worked out from the
+    targets, and no genome grows it. `between_trees` may raise to stop.
     """
 
     def error_at(x: int, y: int) -> float:
@@ -59,7 +60,7 @@ def _error_at(measure: StructureError, width: int, height: int, x: int, y: int) 
 def _costs(
     measure: StructureError, width: int, height: int, size: int, left: int, top: int
 ) -> np.ndarray:
-    """What each square of a lattice would add to the error, as (row, column)."""
+    """What each square of this size, from (left, top) on, would add to the error: (row, column)."""
     y, x = np.mgrid[top : height + 1 : size, left : width + 1 : size][:, :-1, :-1]
     tiles = np.column_stack([x.ravel(), y.ravel(), np.full((x.size, 2), size)])
     return measure.errors(tiles, np.ones(x.size, int)).mean(1).reshape(x.shape)

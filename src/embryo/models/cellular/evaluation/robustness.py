@@ -30,7 +30,8 @@ def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robu
     """Grow the embryo's genome, and give it each dose `trials` times for each target.
 
     A trial recovers if it settles again, on a picture that would count as solved if the undamaged
-    one were the target. By default there are up to 40 trials, and fewer of a costly genome.
+    one were the target. By default a dose gets about 40 trials over all targets, and fewer if the
+    genome is costly. An embryo in its structure phase is first stepped to the end of that phase.
     """
     while embryo.shaping:
         embryo.step()

@@ -34,11 +34,12 @@ class StructureError:
         return self.errors_of(self.mixtures(tiles, counts), counts)
 
     def errors_of(self, mixtures: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The same, from what `mixtures` has given."""
+        """The errors (tiling, target), from what `mixtures` has returned."""
         return (mixtures + counts[:, None] / self._width) / self._scale
 
     def mixtures(self, tiles: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """The sum of each tiling's cells' mixtures: (tiling, target). See `errors`."""
+        # Columns 2 and 3 of `tiles` are the width and the height.
         large = np.flatnonzero((tiles[:, 2] | tiles[:, 3]) > 1)  # a single pixel has no mixture
         x, y, widths, heights = tiles[large].T.astype(int)
         shapes = widths << _HEIGHT_BITS | heights

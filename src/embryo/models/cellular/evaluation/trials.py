@@ -33,8 +33,8 @@ _DOSES = 12  # of noise with σ = 1; several, as a fragile genome can survive on
 _SCAFFOLD_WIPES = 1
 _SCAFFOLD_DOSES = 3
 
-# How many times looser than the monitor a head start's rule is. The first saves the most steps.
-# The second stops sooner, for when the first has gone too far: see `_finish`.
+# How many times looser than the monitor a head start's rule is. The first slack saves the most
+# steps. The second ends the head start sooner, and is tried if `_finish` rejects the first.
 _SLACKS = 30.0, 1e5
 
 
@@ -161,8 +161,9 @@ class _ScaffoldTrials(Trials):
     def _finish(self, head_start: Growth) -> Growth | None:
         """Let the whole network go on from the core's head start, until it settles.
 
-        None where the plain replay could end elsewhere: if an embryo settles at its first chance,
-        it may have settled during the head start; if it never does, it has had other steps.
+        Return None if a plain replay might end at a different step. That is so if an embryo settles
+        at its first chance, as it may have settled during the head start already. It is also so if
+        either part fails to settle, or the two together take more than `max_steps`.
         """
         if not head_start.settled.all():
             return None

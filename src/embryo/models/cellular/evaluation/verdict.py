@@ -21,7 +21,7 @@ class Verdict(Outcome):
 
     Attributes:
         pictures: what it grew, as (target, channel, pixel).
-        steps: how many that took.
+        steps: how many steps that took.
         monitor_content: whether the monitor ended the development, rather than `max_steps`.
         errors: the colour errors of those pictures.
         psnr: their peak signal-to-noise ratios, in dB.
@@ -55,7 +55,7 @@ class Verdict(Outcome):
     def beats(self, other: Self) -> bool:
         """Solved beats unsolved; then reproducing decides, then self-repair, then the fitness.
 
-        Under the user's own error, whose aim is unknown, only the fitness does.
+        Under the user's own error, whose aim is unknown, only the fitness decides.
         """
         fitter = self.fitness < other.fitness
         if self.problem.custom_error:
@@ -64,7 +64,8 @@ class Verdict(Outcome):
         theirs = other.solved.all(), other.reproduced.all()
         if mine != theirs:
             return bool(mine > theirs)
-        # The fitter one wins, unless it alone fails to repair. Asking that runs costly trials.
+        # The fitter one wins, unless it alone fails to repair. Reading `fragile` runs costly
+        # trials, so it is read only where needed.
         if fitter:
             return not self.fragile or other.fragile
         return other.fragile and not self.fragile
@@ -78,7 +79,10 @@ class Verdict(Outcome):
 
     @property
     def success(self) -> str | None:
-        """`reproduced`, or `grid_limit` if the colours are as close as the cells allow."""
+        """`reproduced`, or `grid_limit` if the colours are as close as the cells allow, or None.
+
+        It is also None under the user's own error, and for a reproduced but fragile genome.
+        """
         problem = self.problem
         if problem.custom_error:
             return None
@@ -106,7 +110,7 @@ class Verdict(Outcome):
 
     @cached_property
     def _seems_to_repair(self) -> bool:
-        """Whether it repairs, as far as a search may know."""
+        """Whether it repairs by design, or in the trials whose noise a search may see."""
         return self._trials.repairs_by_design or bool(self._recovers(_SELECTING_SEED).all())
 
     @cached_property

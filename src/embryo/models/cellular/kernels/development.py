@@ -92,7 +92,7 @@ def develop(
     """Go on with each embryo until it settles, or has taken `pause_at` steps in all.
 
     An embryo has its own `weights` (embryo, weight), and `targets` (embryo) picks its border from
-    `rings` (target, place). Its state is updated in place: `values` (embryo, variable, cell),
+    `rings` (target, place). These are updated in place: `values` (embryo, variable, cell),
     `steps` (embryo), `settled` (embryo), and the circular buffer `energies` (embryo, window).
     """
     for embryo in range(len(weights)):
@@ -104,8 +104,9 @@ def develop(
         done = settled[embryo]
         drift = 0.0  # how much the last step changed the energy
         while taken < pause_at and not done:
-            # Any two energies of a calm window lie this close. While a larger drift is in the
-            # window, the embryo cannot settle, and measuring the change would waste time.
+            # No two energies of a calm window differ by more than tolerance · √(2 · window). After
+            # a larger drift the embryo cannot settle, so the change is not measured. A window of
+            # under 3 steps no longer holds both energies of that drift.
             may_settle = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
             energy, squared_change = step(weights[embryo], widths, neurons, grid, may_settle)
             drift = energy - window[(taken - 1) % rule.window]

@@ -54,9 +54,10 @@ From `column` on, the rows of `inputs` get the states, then the north, south, we
 diffuse_backward = _by_grid_type(lattice.diffuse_backward, mesh.diffuse_backward)
 """`diffuse_backward(grad_grid, grad_sides, grad_state)` is the transpose of `diffuse` and `gather`.
 
-`grad_sides` (4 · chemicals, column) holds the loss's derivatives by the sides. The chemicals' rows
-of `grad_state` (variable, cell) come with its derivatives by the diffused chemicals, and leave with
-those by the chemicals before diffusion. `grad_grid` is a spare grid whose border ring is zero.
+`grad_sides` (4 · chemicals, column) holds the loss's gradient with respect to the sides. On entry,
+the chemicals' rows of `grad_state` (variable, cell) hold the gradient with respect to the diffused
+chemicals. On return, they hold that with respect to the chemicals before diffusion. `grad_grid` is
+a spare grid whose border ring is zero.
 """
 
 

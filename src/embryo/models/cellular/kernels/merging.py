@@ -165,12 +165,13 @@ def shape(
     corners: np.ndarray,
     grid: Mesh,
 ) -> None:
-    """Go on with each embryo until its grid has not changed for `window` steps, or to `max_steps`.
+    """Go on with each embryo until its tiling is unchanged for `window` steps, or to `max_steps`.
 
     An embryo has a controller in `weights` and an action head in `action_weights`, both (embryo,
-    weight). Its state is updated in place: `values` (embryo, variable, cell), `tiles` (embryo,
+    weight). These are updated in place: `values` (embryo, variable, cell), `tiles` (embryo,
     cell, 4), and one number each in `counts` (cells in use), `steps` (taken in all) and `quiet`
-    (steps since a cell merged or divided). `grid` must have room for a cell per pixel.
+    (steps since a cell merged or divided). `grid` is working memory, and must have room for a
+    cell per pixel.
     """
     for embryo in range(len(weights)):
         mesh = _with_cell_count(grid, counts[embryo])

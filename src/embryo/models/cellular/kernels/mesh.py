@@ -206,8 +206,8 @@ def set_ring(mesh: Mesh, ring: np.ndarray) -> None:
 def _fill_sides(mesh: Mesh, direction: int, chemicals: np.ndarray) -> None:
     """Fill one direction's rows of `sides` from `chemicals` (chemical, column).
 
-    Two chemicals, `a` and `b`, share each look-up of a neighbour. The last of an odd number is both
-    `a` and `b`, so both results must be computed before either is stored.
+    Two chemicals, `a` and `b`, share each look-up of a neighbour. With an odd count, the last
+    chemical is both `a` and `b`, so both results must be computed before either is stored.
     """
     contacts = mesh.contacts
     first = contacts.first[direction]
@@ -298,6 +298,7 @@ def _diffuse_axis_backward(
     """The transpose of `_diffuse_axis` for one plane."""
     for i in range(len(grad_before)):
         grad_before[i] = grad_after[i] / 2 if i < mesh.stop else 0
+    # As in `blend`, the cell itself has a weight of 1/2, and each side 1/4.
     _side_backward(mesh, direction, grad_after, grad_before, 0.25)
     _side_backward(mesh, direction + 1, grad_after, grad_before, 0.25)
 

@@ -19,7 +19,7 @@ from embryo.models.cellular.kernels.grid import Grid, diffuse, diffuse_backward,
 def _copy(
     source: np.ndarray, source_start: int, target: np.ndarray, target_start: int, columns: int
 ) -> None:
-    """Copy so many columns of every row, a pack at a time."""
+    """Copy `columns` columns of every row, a pack at a time."""
     for k in range(len(source)):
         for i in range(0, columns, lanes(source)):
             store(target, k, target_start + i, load(source, k, source_start + i))
@@ -57,11 +57,12 @@ def rewind(
     grad_grid: Grid,
     grad_sides: np.ndarray,
 ) -> None:
-    """Back-propagate along the tape, and add the derivatives by the weights to `gradient`.
+    """Back-propagate along the tape, and add the weights' gradient to `gradient`.
 
-    `grad_state` (variable, cell) comes with the loss's derivatives by the tape's last values, and
-    leaves with those by its first. The arguments from `neurons` on are working memory; see
-    `embryo.compiled.dense_gradient` and `grid.diffuse_backward`.
+    `grad_state` (variable, cell) covers both states and chemicals. On entry it holds the loss's
+    gradient with respect to the tape's last values, and on return with respect to its first. The
+    arguments from `neurons` on are working memory; see `embryo.compiled.dense_gradient` and
+    `grid.diffuse_backward`.
     """
     states = len(grid.values) - len(grid.diffused)
     output_row = len(neurons) - len(grid.values)

@@ -12,12 +12,13 @@ from embryo.search.objective import Objective, Outcome
 CROSS_ENTROPY = 0.1
 """The share of cross-entropy in the gradient of a colour error.
 
-A saturated head has no gradient of squared error however wrong it is, but has one of cross-entropy.
+At a saturated head the squared error's gradient vanishes, however wrong the colour is. The
+cross-entropy's gradient does not.
 """
 
 _BATCH_VALUES = 1 << 23  # a population is scored in batches of about so many values, to save memory
 _SMOOTHING = 0.1  # the newest loss's share in a running mean, so that one batch cannot sway it
-_UNSETTLED_FACTOR = 2  # the most that the step penalty can be for an embryo that does settle
+_UNSETTLED_FACTOR = 2  # the largest factor by which the step penalty multiplies a settled error
 _UNSETTLED_OFFSET = 0.02  # keeps an unsettled embryo behind a solved one, however good it looks
 
 

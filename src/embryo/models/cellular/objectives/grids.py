@@ -28,7 +28,7 @@ _STEP_BINS = 16
 # Mixture and steps are binned by their logarithms, as they span orders of magnitude.
 _MIXTURE_BINS_PER_DOUBLING = 1.5
 _STEP_BINS_PER_DOUBLING = 2
-_MIXTURE_SCALE = 1000  # a mixture well below one pixel in so many counts as none
+_MIXTURE_SCALE = 1000  # a mixture per pixel well below 1 / _MIXTURE_SCALE counts as none
 
 
 class StructureFitness(CellularObjective, NicheObjective):
@@ -123,7 +123,8 @@ class Variation(CellularObjective, NicheObjective):
     `UNCHANGED`. Weights with the same index move together.
     """
 
-    # The parent comes from an archive, which a resumed search has only once it has caught up.
+    # `_parent` is saved and restored. It is picked from an archive, and a resumed search does not
+    # have that archive until it has caught up.
     changing = ("_parent",)
 
     def __init__(self, whole: StructureFitness, parent: np.ndarray, moves: np.ndarray) -> None:

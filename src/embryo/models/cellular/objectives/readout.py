@@ -25,17 +25,17 @@ from embryo.search.state import State
 
 @dataclass(frozen=True)
 class ReadoutObjectiveHyperparameters:
-    # A verification is a whole development, so it waits until the score has fallen to a share.
+    # A verification is a whole development, so it waits until the score falls to this share.
     verify_small_below: float = 0.7
-    verify_large_below: float = 0.25  # longer, where it costs more
+    verify_large_below: float = 0.25  # large embryos cost more to verify, so they wait longer
     small_values: int = 1 << 15  # the most states and chemicals, in all, of embryos that are small
 
     # Evolution's weight decay keeps neurons out of saturation, where it has nothing to follow.
-    weight_decay: float = 1e-3  # times the error, so that it fades as the fit gets close
-    decay_error_cap: float = 0.01  # so that it does not hold back a poor fit
+    weight_decay: float = 1e-3  # times the error, so that the decay fades as the fit gets close
+    decay_error_cap: float = 0.01  # caps that error, so that decay does not hold back a poor fit
 
     batch_cells: int = 4096  # in one step of descent: fewer are quicker, and noisier
-    edge_gain: float = 0.8  # how steep the first layer's edges start, by the root of their number
+    edge_gain: float = 0.8  # the first layer's initial steepness, per square root of its neurons
     head_gain: float = 0.3  # the heads start near grey, and so unsaturated
 
 
@@ -88,7 +88,7 @@ class ReadoutFitness(_OnScaffold, BlackBox):
 
 
 class _Shard(NamedTuple):
-    """The part of a batch that one thread takes. The first two are padded for the kernel."""
+    """The part of a batch that one thread takes. `features` and `colours` are padded to packs."""
 
     features: np.ndarray  # (feature, cell)
     colours: np.ndarray  # (channel, cell): what the cells should show
@@ -183,7 +183,8 @@ class ReadoutLoss(_OnScaffold, Differentiable):
         pixels = self.problem.targets.shape[-1]
         order = rng.permutation(features.shape[1])
         batches = np.array_split(order, max(len(order) // HYPERPARAMETERS.batch_cells, 1))
-        # Their number depends on the work and not on the threads, so that sums keep their order.
+        # The number of shards depends on the work and not on the threads, so that sums are added
+        # in the same order on every machine.
         worthwhile = np.clip(len(batches[0]) * self.size / _SHARD_WORK, 1, _MOST_SHARDS)
         shards = 2 ** int(np.log2(worthwhile))
 

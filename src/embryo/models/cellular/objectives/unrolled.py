@@ -15,7 +15,7 @@ from embryo.search.state import State
 
 @dataclass(frozen=True)
 class UnrolledHyperparameters:
-    steps_per_side: int = 4  # a signal must be able to cross the picture and come back
+    steps_per_side: int = 4  # information must be able to cross the picture and come back
     motion_weight: float = 0.5  # a higher one brings the embryo to rest sooner, at a cost in colour
     least_square_motion: float = 1e-11  # keeps the gradient of the motion finite at rest
     verify_below: float = 0.5  # a verification costs many gradients, so the loss must halve first
@@ -50,11 +50,11 @@ class UnrolledLoss(CellularObjective, Differentiable):
     The *motion* is the length of the change of all values in the last step. Unlike a square, a
     length keeps its gradient until all is at rest.
 
-    Many developments go on from where the last one ended, at times after damage. Without that,
+    Many developments go on from where the previous one ended, some after damage. Without that,
     descent finds oscillators that look right at the last step only.
 
     Attributes:
-        steps: how many a development takes.
+        steps: how many steps a development takes.
     """
 
     def __init__(
@@ -106,7 +106,10 @@ class UnrolledLoss(CellularObjective, Differentiable):
         return state | {"values": self._fresh_values()}
 
     def gradient(self, point: np.ndarray, state: State, rng: np.random.Generator) -> Gradient:
-        """Develop once for each target. A name `grad_x` is that target's loss's gradient by x."""
+        """Develop once for each target, and back-propagate.
+
+        A name `grad_x` is the gradient of one target's loss with respect to x.
+        """
         network = self._network
         signals = self._scored.automaton.signals
         weights = network.kernel_weights(point[None], signals)[0].astype(self._dtype, order="C")
@@ -129,9 +132,10 @@ class UnrolledLoss(CellularObjective, Differentiable):
             motion = (scale * np.vdot(change, change) + HYPERPARAMETERS.least_square_motion) ** 0.5
             losses[target] = error + self._motion_weight * motion
 
-            # That of the heads' tanh, which the share of cross-entropy keeps above 0.
+            # The derivative of the heads' tanh. The share of cross-entropy keeps it above 0.
             derivative = 1 - (1 - self._cross_entropy) * (2 * colours - 1) ** 2
             grad_pre_activations = scale * self._areas * residuals * derivative
+            # A head has its bias in column 0, and then a weight for each of a cell's values.
             grad_heads[target, :, 0] = grad_pre_activations.sum(1)
             grad_heads[target, :, 1:] = grad_pre_activations @ after.T
             grad_change = scale * self._motion_weight / motion * change

@@ -12,8 +12,8 @@ from embryo.search.objective import BlackBox
 
 _WIPED_AREA = 0.25  # as much as the wipe of the middle or of a corner that a verdict tries
 
-# The cap on a guiding development: time for a signal to cross the grid several times, and for the
-# monitor's window. An embryo that never settles then costs little more than one that does.
+# The cap on a guiding development: time for information to cross the grid several times, and for
+# the monitor's window. An embryo that never settles then costs little more than one that does.
 _STEPS_PER_SIDE = 8
 _SPARE_STEPS = 16
 
@@ -23,7 +23,7 @@ _VERIFY_GUIDING_BELOW = 0.8
 
 
 class Damage(NamedTuple):
-    """It turns an embryo's values into `values * kept + noise`."""
+    """Damage that turns an embryo's values into `values * kept + noise`."""
 
     kept: np.ndarray  # (cell,)
     noise: np.ndarray  # (target, variable, cell)
@@ -75,7 +75,8 @@ class PublishedFitness(CellularObjective, BlackBox):
 class GuidingFitness(PublishedFitness):
     """The whole genome on a grid whose longer side is `side`, scored to guide a search.
 
-    Steps are capped by the grid's size, and an unsettled embryo is still ranked by its error.
+    An unsettled embryo is still ranked by its error. With the energy monitor and a built-in
+    controller, steps are also capped by the grid's size.
     """
 
     def __init__(self, problem: Problem, side: int) -> None:

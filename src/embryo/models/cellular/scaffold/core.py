@@ -1,7 +1,7 @@
 """A network's *core*: the neurons that its chemicals depend on.
 
-If no neuron reads the states, the other neurons have no effect on development. That is so for a
-scaffold's genome, whose core is tiny however large its read-out, and so is quick to develop.
+If no neuron reads the states, the other neurons cannot affect the chemicals. That is so for a
+scaffold's genome. Its core is tiny however large its read-out, and so is quick to develop.
 """
 
 from typing import NamedTuple
@@ -20,11 +20,17 @@ class Core(NamedTuple):
 
 
 def core_of(automaton: Automaton, genome: np.ndarray) -> Core | None:
-    """The genome's core. None if it is no MLP, reads its states, or has constant chemicals."""
+    """The genome's core, or None if there is none to split off.
+
+    It is None if the controller is not an MLP or has no states, if a neuron reads the states, or if
+    the chemical outputs depend on no input.
+    """
     mlp = automaton.network
     if not isinstance(mlp, MLP) or not mlp.states:
         return None
     layers = mlp.layers(genome)
+    # A layer has a row for each neuron: the bias in column 0, and then the weights. The states come
+    # first among both the first layer's inputs and the last layer's outputs.
     if layers[0][:, 1 : 1 + mlp.states].any():
         return None
     # Walk back from the chemical outputs, and keep the neurons that they have weights on.

@@ -2,8 +2,8 @@
 
 Each chemical gets one hidden neuron that makes it drift across the picture, gaining a little on
 the way, so that it settles to a ramp. The other neurons, the states and the heads are the
-*read-out*: an ordinary feed-forward network from those ramps to colours. Nothing here depends on
-the target but its size.
+*read-out*: an ordinary feed-forward network from those ramps to colours. The scaffold depends on
+the target's size, and not on its content.
 """
 
 import math
@@ -63,6 +63,7 @@ def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
         length, breadth = (width, height) if source in (WEST, EAST) else (height, width)
         gain = _gain_against_leaks(length, breadth)
         boost = (gain - 1) / (gain * SPEED)  # on both sides alike, so it amplifies without drift
+        # The first layer's columns are the bias, the states, and then each side's chemicals.
         first[k, 1 + states + source * chemicals + k] = _SENSITIVITY * (boost + 1)
         first[k, 1 + states + sink * chemicals + k] = _SENSITIVITY * (boost - 1)
         for relay in relays:
@@ -77,8 +78,10 @@ def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
 def _gain_against_leaks(length: int, breadth: int) -> float:
     """The factor that a ramp needs in each step, to make up for what diffuses out at its flanks.
 
-    Without it, a ramp along a narrow picture levels off, and the cells further on look alike.
+    It is 1 if the ramp keeps at least `_LEAST_KEPT` of its chemical over its length. Without this
+    gain, a ramp along a narrow picture levels off, and the cells further on look alike.
     """
+    # The share of the chemical that one step of diffusion leaves between two absorbing flanks.
     kept = math.cos(math.pi / (2 * (breadth + 1))) ** 2
     return 1 / kept if kept ** (length / SPEED) < _LEAST_KEPT else 1.0
 
@@ -94,7 +97,7 @@ def sensed_ramps(automaton: Automaton, workers: Workers | None = None) -> np.nda
     cells = automaton.cells
     rule = automaton.monitor.rule(cells, float) or EnergyMonitor().rule(cells, float)
     assert core and rule
-    rule = rule._replace(max_steps=rule.max_steps - 1)  # the last step is the one that senses them
+    rule = rule._replace(max_steps=rule.max_steps - 1)  # leave one step for sensing the ramps
     simulator = Simulator(core.automaton, workers=workers)
     grown = simulator.grow(core.genome[None], rule, automaton.start[config.states :]).values[0]
     inputs = (simulator.sense(values, target)[0] for target, values in enumerate(grown))

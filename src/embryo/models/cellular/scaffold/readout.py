@@ -11,8 +11,8 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.networks import MLP, as_layers, count_weights
 from embryo.models.cellular.scaffold.ramps import ramp_genome
 
-# Whitening amplifies no direction more than one whose deviation is this share of the strongest's.
-# Fainter ones would need huge weights, which would amplify any disturbance too.
+# Whitening treats each direction's standard deviation as at least this share of the largest.
+# Fainter directions would otherwise need huge weights, which would amplify any disturbance too.
 _FAINTEST = 0.15
 _LEAST_VARIANCE = 1e-12  # for a picture so small that all its cells sense the same
 
@@ -45,7 +45,10 @@ class Scaffold:
     def genome(self, readout: np.ndarray) -> np.ndarray:
         """The ordinary genome that holds the scaffold and this read-out."""
         states = self._mlp.states
-        chemicals = self._mlp.chemicals  # the ramps take the first so many neurons of each layer
+        chemicals = self._mlp.chemicals
+        # The ramps take the first `chemicals` neurons of each hidden layer. The read-out has the
+        # others, and the state outputs. Column 0 is the bias, and the first layer's weights on the
+        # states, which come next, stay zero.
         genome = self._ramps.copy()
         first, *later = self._mlp.layers(genome)
         fitted_first, *fitted_later, fitted_heads = as_layers(readout, self.widths)

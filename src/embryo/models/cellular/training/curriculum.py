@@ -20,8 +20,8 @@ class Curriculum:
 
     Attributes:
         smallest: the first grid's longer side, which must still show the picture's shapes.
-        ratio: about that of one side to the last. A lower one keeps more of what was learnt, and
-            takes more attempts.
+        ratio: roughly, each side divided by the previous side. A lower ratio keeps more of what was
+            learnt, and takes more attempts.
     """
 
     smallest: int
@@ -51,6 +51,9 @@ class BestScores:
         self._by_side[side] = min(self._by_side.get(side, score), score)
 
     def outclass(self, side: int, score: float, best: Outcome | None = None) -> bool:
-        """Whether an earlier start did clearly better at this size, or `best` does at full size."""
+        """Whether an earlier start did clearly better at this size, or `best` does at full size.
+
+        A score that is close to solving the pictures is never outclassed.
+        """
         rival = min(self._by_side[side], best.fitness if best else np.inf)
         return score > max(_CLEARLY_WORSE * rival, self._close_enough)

@@ -16,7 +16,7 @@ from embryo.settings import Settings
 
 _ROOMIER_NETWORK = {"states": 4, "hidden": 14}  # 111 weights cannot hold RGB, or three targets
 _RESERVOIR_STATES = 16  # fixed random neurons do less each than evolved ones
-_STEPS_PER_SIDE = 4  # a signal must be able to cross a large picture and come back
+_STEPS_PER_SIDE = 4  # information must be able to cross a large picture and come back
 
 
 def resolve(task: Task) -> tuple[Settings, Automaton]:
@@ -53,7 +53,10 @@ def _sized(settings: Settings, size_is_open: bool) -> CellularConfig:
 
 
 def _search(plan: Plan, automaton: Automaton, custom_fitness: bool) -> str:
-    """The value of `search`: the user's if it can serve this task, or else the default."""
+    """The value of `search`: the user's, or else the default.
+
+    A search that cannot serve the task is refused, except that `hybrid` falls back to `cmaes`.
+    """
     asked = plan.search
     differentiable = automaton.network and not custom_fitness and plan.colour_error == "exact"
     if plan.phases == "simultaneous":

@@ -50,10 +50,10 @@ class EvolutionHyperparameters:
     small_grid_goal: float = 0.4  # times the solved limit; a closer fit would not carry over
     growing_patience: int = 60
 
-    # stages: direct, whose one run of CMA-ES is looked at each time that its patience runs out
+    # stages: direct, which has one run of CMA-ES. A *round* ends when its patience runs out.
     direct_step: float = 0.1
     direct_patience: int = 60
-    direct_rounds: int = 16  # idle ones of those, before a search without a budget ends
+    direct_rounds: int = 16  # idle ones, before a search without a budget ends
     direct_gain: float = 0.01  # low, as there is no restart to turn to
 
 
@@ -133,7 +133,10 @@ class EvolutionSchedule(Schedule):
         self.tracker.finish_attempt(attempt)
 
     def refine(self) -> None:
-        """Let every weight of the best genome move a little, unless that has been tried."""
+        """Let every weight of the best genome move a little.
+
+        It does nothing if that genome has been refined already, or is too large for CMA-ES.
+        """
         hyper = HYPERPARAMETERS
         tracker = self.tracker
         best = tracker.best
@@ -166,7 +169,11 @@ class EvolutionSchedule(Schedule):
         self.tracker.run(attempt, strategy, Patience(patience), goal)
 
     def _evolve_readout(self, readout: ReadoutFitness, restart: int) -> None:
-        """Evolve a read-out afresh. The user's step sizes and population are for the first."""
+        """Evolve a read-out afresh. The first restart uses the user's step sizes and population.
+
+        Later restarts keep that population only on the static grid, and only if it is larger than
+        `readout_population`.
+        """
         hyper = HYPERPARAMETERS
         steps: ArrayLike = hyper.readout_step
         population = self.cmaes.population or hyper.readout_population
@@ -178,7 +185,7 @@ class EvolutionSchedule(Schedule):
             population = max(population, hyper.readout_population)
         patience = hyper.readout_patience + hyper.patience_per_restart * restart
         patience = min(patience, hyper.longest_patience)
-        # Whatever the population, it waits for as many evaluations.
+        # Scale the patience, so that it lasts as many evaluations whatever the population.
         patience = max(patience * hyper.readout_population // population, hyper.shortest_patience)
         attempt = Attempt("read-out", readout, self.start_point(readout.size))
         self.evolve(attempt, steps, patience, population)

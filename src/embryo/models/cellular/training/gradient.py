@@ -59,13 +59,13 @@ class ReadoutHyperparameters:
     promising: float = 5  # times the goal
     large_size: int = 6000  # above this it is always polished, as the next network costs far more
     polishing_rate: float = 0.7  # a factor, so as to stay in the minimum that was found
-    lengthening: int = 3  # each polish takes this many times the iterations of the last
+    lengthening: int = 3  # each polish takes this many times the previous one's iterations
     longest_polish: int = 24_000  # so that the result is still verified now and then
     worthwhile: float = 0.8  # polishing goes on while it brings the loss below this share
     worthwhile_with_budget: float = 0.95  # for the last network, as the time is there to be spent
 
     # If no read-out succeeds, the ramps may not suit the task, and unaided genomes get turns.
-    affordable_side: int = 64  # not beyond this, as their cost grows with the cube of the side
+    affordable_side: int = 64  # the largest side for such turns, whose cost grows with its cube
     restarts: int = 10  # idle ones, before a search without a budget ends
     large_grid_restarts: int = 1  # where only the same read-out can be tried again
     refit_every: int = 8  # one turn in this many still goes to a read-out
@@ -169,7 +169,10 @@ class GradientSchedule(Schedule):
         ]
 
     def _follow_curriculum(self, turn: int) -> None:
-        """Train a random genome on ever larger grids, until it falls behind earlier ones."""
+        """Train a random genome on ever larger grids, and then train it to settle.
+
+        The genome is dropped as soon as it falls clearly behind earlier ones.
+        """
         tracker = self.tracker
         problems = self._with_networks(UNAIDED.networks)
         problem = problems[min(turn // UNAIDED.starts_per_network, len(problems) - 1)]
@@ -198,7 +201,7 @@ class GradientSchedule(Schedule):
     def _fit_readout(self, problem: Problem, is_last: bool, start: Verdict | None = None) -> None:
         """Fit a network of one size, and end the search if no larger one is called for.
 
-        `is_last` says that there is no larger one. `start` is a genome to go on from.
+        `is_last` says that there is no larger network. `start` is a genome to go on from.
         """
         tracker = self.tracker
         fitter = _ReadoutFitter(ReadoutLoss(problem, self.rng), tracker)

@@ -36,7 +36,7 @@ class ParetoHyperparameters:
     readout_patience: int = 300  # long, as its generations are cheap
     genome_patience: int = 100
     direct_patience: int = 300  # long, as there is no restart to turn to
-    fronts_kept: int = 4  # those of the last attempts; each genome on them costs a verification
+    fronts_kept: int = 4  # from the latest attempts; each genome on them costs a verification
 
 
 HYPERPARAMETERS = ParetoHyperparameters()

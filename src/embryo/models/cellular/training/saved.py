@@ -33,7 +33,8 @@ def check_initial(initial: Genomes, automaton: Automaton, plan: Plan) -> None:
 def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
     """Replay the genomes of a run folder, and return the outcome of the last phase among them.
 
-    On a variable grid, a structure genome may come without a colour genome.
+    On a variable grid, the colour genome may be missing or all zeros. The outcome is then that of
+    the structure genome.
     """
     colour = genomes.get(BEST)
     if colour and plan.phases == "simultaneous":
@@ -63,7 +64,7 @@ def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
 
 
 def _without_steps(structure: Params) -> Params:
-    """Without the number of steps that a structure genome's file starts with."""
+    """The structure file's params, without the count of steps that precedes the weights."""
     return structure._replace(genome=structure.genome[1:])
 
 

@@ -28,7 +28,7 @@ from embryo.search.optimiser import Patience
 from embryo.search.tracker import Tracker
 from embryo.settings import Settings
 
-WARM_STEP = 0.01  # the first step size of an evolution from a given genome: small, not to lose it
+WARM_STEP = 0.01  # the first step size of an evolution from a given genome: small, to stay near it
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Schedule(ABC):
         return PublishedFitness(self.problem)
 
     def zero_outcome(self) -> Outcome:
-        """That of a genome of zeros: the result of a phase that ends before it has any other."""
+        """The outcome of a genome of zeros, for a phase that ends before it verifies any genome."""
         return self.published_objective().verify(self.problem.automaton.controller.genome)
 
     @property
@@ -130,7 +130,8 @@ class Schedule(ABC):
     def restarts(self, patience: int, gain: float = HYPERPARAMETERS.restart_gain) -> Iterator[int]:
         """Count restarts from 0. Without a budget, end the search after `patience` idle ones.
 
-        Restarts are idle until the best fitness has fallen by the share `gain`.
+        Restarts are idle until the best fitness has fallen by the share `gain`. Once the pictures
+        are solved, the patience is at most `patience_once_solved`.
         """
         tracker = self.tracker
         stalled = Patience(patience, gain)

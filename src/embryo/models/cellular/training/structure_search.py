@@ -33,7 +33,8 @@ from embryo.search.optimiser import Attempt, Patience
 
 @dataclass(frozen=True)
 class StructureHyperparameters:
-    """A *step* is the first step size of CMA-ES. An isotropic one moves four weights, so is less.
+    """A *step* is the first step size of CMA-ES. In the isotropic lineage it is smaller, as one
+    number there can move four weights.
 
     A *patience* is how many generations may gain little before an attempt ends.
     """
@@ -79,7 +80,7 @@ class StructureSchedule(EvolutionSchedule):
     direct_step = HYPERPARAMETERS.direct_step
 
     def scaffold(self) -> None:
-        """Only the colour phase has one."""
+        """The same as `growing`, as only the colour phase has a scaffold."""
         self.growing()
 
     def growing(self) -> None:
@@ -120,6 +121,7 @@ class StructureSchedule(EvolutionSchedule):
     def _matches_quadtree(self) -> bool:
         """Whether the best grid has settled, and is as good as the best quadtree."""
         best = self.tracker.best
+        # A grid that has not settled has a fitness of at least 1.
         return bool(best and best.fitness < 1 and best.errors.mean() <= self.problem.quadtree_error)
 
     def _open(self, isotropic: bool) -> float:

@@ -48,7 +48,10 @@ _STRUCTURE_SHARE = 0.85  # of a time limit; colouring is quick
 
 
 class CellularTraining(Training):
-    """One phase on the static grid; on a variable one, a phase for structure and one for colour."""
+    """A variable grid has a phase for structure and then one for colour.
+
+    The static grid has a single phase, as does `phases: simultaneous`.
+    """
 
     def __init__(self, task: Task, workers: Workers) -> None:
         super().__init__(task, workers)
@@ -98,7 +101,7 @@ class CellularTraining(Training):
         if problem.automaton.config.grid == "variable":
             with contextlib.suppress(Finished):  # there may be no time for it
                 quadtree_error = problem.quadtree_error
-        premise = ""  # names the grid, so that a resumed colour phase notices another
+        premise = ""  # the tiling's digest: a resumed colour phase starts afresh if it has changed
         if self._two_phases:
             structure = self._find_structure(phases)
             problem = problem.on(structure.tiling, structure)
