@@ -114,8 +114,9 @@ def optimize(  # type: ignore[misc]  # the overloads leave some keywords to `set
         model: The model's name. By default the experiment's, or else `cellular`.
         experiment: A folder with an embryo.yaml or embryo.conf, or such a file.
         config: A cmaes.conf.
-        output: The run folder. Without it, nothing is written.
-        resume: Go on with the run in `output`, if there is one.
+        output: The run folder. Without it, nothing is written, unless `resume` finds a run.
+        resume: Go on with the run in `output`, if there is one. Without `output`, look for the
+            run under runs/.
         controller: A `Controller` of your own, or the name of a built-in one.
         monitor: A `Monitor` of your own, or the name of a built-in one.
         fitness: `f(target, picture)`, an error from 0 up that replaces the colour error. Both are
@@ -163,8 +164,8 @@ def minimize(
     Args:
         function: Takes an array of `shape`, and returns a number. NaN counts as infinite.
         shape: Of the array: one to three lengths.
-        output: The run folder. Without it, nothing is written.
-        resume: Go on with the run in `output`, which must have had the same function.
+        output: The run folder. Without it, nothing is written, unless `resume` finds a run.
+        resume: As for `optimize`. The run must have had the same function.
         progress: Called with a `Progress` after every generation.
         **settings: Any key of the model `poet`, such as `scale` or `evaluations`.
 
@@ -295,7 +296,7 @@ def load(  # type: ignore[misc]  # the overloads leave some keywords to `options
         path: A run folder, or a params file.
         kind: The class that you expect, such as `Embryo`. A type checker then knows the result.
         width: Grow an embryo at this width, in place of the one that it was made for.
-        height: The same for its height.
+        height: Grow an embryo at this height, in place of the one that it was made for.
         experiment: The settings for a params file that has no trailer.
         structure: The structure genome of a variable grid. By default, the best.cells.params
             beside best.params.
@@ -345,7 +346,7 @@ def export(
         steps: How many to take in all. By default, until it has finished.
         noise: The σ of Gaussian noise to add to all its values, once.
         noise_at: The step at which to add it. By default, once it has settled.
-        scale: The file's pixels to one of the organism's.
+        scale: How many of the file's pixels a side stand for one pixel of the organism.
         seed: Of the noise.
         strip: Steps to put side by side in a .png.
         outlines: Whether to mark cells, or stem cells and events.
@@ -379,7 +380,7 @@ def show(subject: Organism, title: str = "embryo") -> None:
 
     Args:
         subject: An `Embryo`, a `Body` or another model's organism. It is changed.
-        title: The window's.
+        title: The window's title.
 
     Raises:
         InputError: If there is no display.
@@ -397,8 +398,8 @@ def show(subject: Organism, title: str = "embryo") -> None:
 def robustness(embryo: Organism, trials: int | None = None, seed: int = 0) -> Robustness:
     """Damage a genome's grown forms in many ways, and count how often they recover.
 
-    One has recovered when it has settled again, on a picture that counts as solved with the one
-    that it had as the target.
+    An organism has recovered when it has settled again on a picture that counts as solved. Its own
+    picture from before the damage serves as the target.
 
     Args:
         embryo: An organism that can be damaged. Only its genome and its settings matter.

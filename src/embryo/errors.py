@@ -40,7 +40,7 @@ def unknown_key(key: str, known: Iterable[str], where: object) -> InputError:
 
 @contextlib.contextmanager
 def requires_extra(extra: str, purpose: object) -> Iterator[None]:
-    """Put around the import of an optional library. If it fails, say which extra to install."""
+    """Turn an `ImportError` in the block into an `InputError` that names the extra to install."""
     try:
         yield
     except ImportError:

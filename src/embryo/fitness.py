@@ -16,8 +16,8 @@ Fitness = Callable[[np.ndarray, np.ndarray], float]
 PIXEL_LIMIT = 0.25
 """In a reproduced picture, no channel of any pixel is further than this from the target."""
 
-# A solved picture's error is small in itself, and also beside that of the best flat picture, which
-# would otherwise solve a target that has little contrast.
+# A solved picture's error must be small, and also well below that of the best flat picture. Without
+# the second test, a flat picture would solve any target that has little contrast.
 _LARGEST_SOLVED_ERROR = 0.01
 _GAIN_OVER_FLAT = 10
 _LEAST_SOLVED_LIMIT = 1e-5  # or a flat target would have to be matched exactly
@@ -26,8 +26,8 @@ _PSNR_OF_NO_VISIBLE_ERROR = 40.0
 _PSNR_OF_HALF_A_GREY_LEVEL = 54.2  # an 8-bit file could not show a smaller error
 _LEAST_ERROR = 1e-12  # stands in for 0 under a logarithm or in a share
 
-# A target's weight in a gradient goes with this power of its error. A higher one attends more to
-# the worst target.
+# A target's weight in a gradient is proportional to this power of its error. A higher power gives
+# more weight to the worst target.
 _WEIGHT_EXPONENTS = {"mean": 0, "funnel": 1.5, "worst": 1}
 
 
@@ -78,7 +78,7 @@ def psnr_goal(has_budget: bool) -> float:
 
 
 def psnr(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """The peak signal-to-noise ratio in dB, at most 120."""
+    """The peak signal-to-noise ratio in dB. `_LEAST_ERROR` caps it at 120."""
     difference = picture - target
     mean_square = np.square(difference, out=difference).mean((-2, -1))
     return -10 * np.log10(np.maximum(mean_square, _LEAST_ERROR))
@@ -111,4 +111,5 @@ def combine(scores: np.ndarray, how: str) -> np.ndarray:
     best = scores.min(-1)
     gap = worst - best
     ratio = best / np.maximum(worst, 1e-30)  # not 0 / 0 when all are perfect
+    # Each penalty has a weight of 1/4: one for the gap, and one for the ratio.
     return worst + gap / 4 + worst * (1 - ratio) / 4

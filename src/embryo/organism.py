@@ -57,7 +57,8 @@ class Organism(ABC):
         """Step until development has ended.
 
         Returns:
-            Whether it came to rest. If not, it ran out of steps.
+            Whether it came to rest, rather than running out of steps. This default always returns
+            True, so a model that can run out of steps overrides it.
         """
         while not self.finished:
             self.step()

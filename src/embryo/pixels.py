@@ -15,8 +15,8 @@ USUAL_SIDE = 256
 
 def as_picture(colours: np.ndarray, width: int) -> np.ndarray:
     """From (channel, cell) to (y, x) or (y, x, 3)."""
-    planes = colours.reshape(len(colours), -1, width)
-    return planes[0] if len(planes) == 1 else np.moveaxis(planes, 0, -1)
+    channels = colours.reshape(len(colours), -1, width)  # (channel, y, x)
+    return channels[0] if len(channels) == 1 else np.moveaxis(channels, 0, -1)
 
 
 def as_colours(picture: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Workers:
     threads, and not OpenMP's, so a later `fork` is safe.
 
     `before_job` is called ahead of every job. It may raise, as when the time is up, and the
-    remaining jobs are then abandoned. A long job calls it now and then too.
+    remaining jobs are then abandoned. A long job should also call `before_job` now and then.
     """
 
     def __init__(self, count: int = 1, before_job: Callable[[], None] = _do_nothing) -> None:

@@ -10,7 +10,7 @@ from embryo.compiled.compiler import compilations
 from embryo.search.tracker import Progress
 from embryo.settings import RunSettings
 
-_MOST_ERRORS = 4  # that fit on the line; of more targets, it shows the range
+_MOST_ERRORS = 4  # that fit on the line; for more targets, the bar shows the range of the errors
 
 
 class Bar(Live):
@@ -42,7 +42,7 @@ class Bar(Live):
         return row
 
     def _share_spent(self, progress: Progress) -> float:
-        """Of the budget that is nearest to its end. 0 if there is none."""
+        """The share spent of whichever budget is nearest to its end. 0 if there is no budget."""
         budgets = [
             (progress.evaluations, self._settings.evaluations),
             (progress.generation, self._settings.generations),

@@ -17,8 +17,8 @@ BAD_INPUT = 2
 INTERRUPTED = 130  # as after SIGINT
 BROKEN_PIPE = 141  # as after SIGPIPE
 
-# New objects between garbage collections. The libraries make a million lasting ones as they load,
-# which the collector would otherwise visit again and again.
+# New objects between garbage collections. The libraries make a million lasting objects as they
+# load, which the collector would visit again and again at its default threshold.
 _COLLECTION_THRESHOLD = 200_000
 
 
@@ -69,7 +69,7 @@ def _prepare_process() -> None:
     for library in "OPENBLAS", "MKL", "OMP":
         os.environ[f"{library}_NUM_THREADS"] = "1"
     gc.set_threshold(_COLLECTION_THRESHOLD)
-    atexit.register(gc.freeze)  # spares the last collection too
+    atexit.register(gc.freeze)  # skips the garbage collection at exit
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -86,7 +86,7 @@ def say(*fields: str) -> bool:
     try:
         print("\t".join(map(one_line, fields)), flush=True)
     except OSError:
-        # Later lines, and the flush at exit, would fail too.
+        # Send the output to the null device, or later lines and the flush at exit would fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return False
     return True

@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _init(args: argparse.Namespace) -> int:
     folder = args.folder
-    # A namespace package has no path of its own, but what it holds does.
+    # A namespace package has no single path, so find its folder through a subfolder.
     configs = Path(str(resources.files("embryo_examples") / "configs"))
     examples = configs.parent
     if os.path.exists(folder) and any(not file.name.startswith(".") for file in folder.iterdir()):

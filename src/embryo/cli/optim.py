@@ -25,7 +25,7 @@ _EXAMPLES = """examples:
   embryo-optim --model poet --set data=demo
 """
 _FLAGS_THAT_ARE_KEYS = "model", "seed", "search", "evaluations", "time_limit", "resize", "watch"
-_WINDOW_NICENESS = 10  # added to the search's, so that the search comes first for the cores
+_WINDOW_NICENESS = 10  # added to the search's niceness, so that the search has priority
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -113,12 +113,12 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
 
 
 def _interrupted_status(signals: list[int]) -> int:
-    """If no signal interrupted the run, then the reader of its output had gone."""
+    """The exit status of an interrupted run. Without a signal, the cause was a broken pipe."""
     return status_after(signals[0]) if signals else BROKEN_PIPE
 
 
 def _watch(folder: Path) -> None:
-    """Open the window in a process of its own, which gives way to the search and outlives it."""
+    """Open the window in a process of its own, which has a low priority and outlives the search."""
     command = [sys.executable, "-m", "embryo.cli.view", "--follow", str(folder.absolute())]
     viewer = subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

@@ -45,7 +45,7 @@ def _report(args: argparse.Namespace) -> int:
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    """In two parts if the terminal is narrow. Each begins with the groups' numbers."""
+    """Print the table, in two parts if the terminal is narrow. Each has the groups' numbers."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from embryo.cli.command import status_after
 from embryo.compiled.compiler import compilations
 
-# Signals within so many seconds count as one: `timeout` and shells send a request twice, to a
-# process and to its group.
+# Signals within so many seconds count as one: `timeout` and shells send a request twice, once to
+# the process and once to its group.
 _ECHO = 0.02
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -19,10 +19,11 @@ _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIG
 def catching_signals(
     interrupt: Callable[[], None], before_leaving: Callable[[], None]
 ) -> Iterator[list[int]]:
-    """Turn the first signal into a call of `interrupt`, so that the work gets saved.
+    """Turn the first SIGINT, SIGTERM or SIGHUP into a call of `interrupt`, so that work is saved.
 
-    A second ends the process at once, after `before_leaving`. So does the first while kernels
-    compile, which cannot be hurried. Yields a list that gets the first signal's number.
+    A later SIGINT or SIGTERM calls `before_leaving` and ends the process at once. The first signal
+    does the same while kernels compile, since compiling cannot be interrupted. SIGHUP stays ignored
+    under `nohup`. Yields a list that gets the first signal's number.
     """
     caught: list[int] = []
     first_at = 0.0

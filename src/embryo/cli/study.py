@@ -73,7 +73,7 @@ def _plan(args: argparse.Namespace, overrides: Entries) -> Study:
 
 
 def _progress_bar() -> Progress:
-    """On standard error, if that is a terminal."""
+    """A bar on standard error. It is shown only if that is a terminal."""
     return Progress(
         BarColumn(20),
         MofNCompleteColumn(),
@@ -108,7 +108,7 @@ def _totals(results: list[JobResult]) -> str:
     """Such as "3 finished, 2 solved, 1 failed"."""
     solved = [result.summary.solved for result in results if result.summary]
     parts = [f"{len(solved)} finished"]
-    if set(solved) != {None}:  # or else there is no picture to solve
+    if set(solved) != {None}:  # None means that there is no picture to solve
         parts.append(f"{solved.count(True)} solved")
     parts.append(f"{len(results) - len(solved)} failed")
     return ", ".join(parts)

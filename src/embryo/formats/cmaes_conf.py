@@ -64,7 +64,8 @@ _TAKE_A_WORD = "weights", "resume"
 _WEIGHTS = {"linear": "lin", "logarithmic": "log"}
 _BUDGETS = "stopMaxFunEvals", "stopMaxIter"
 _TOLERANCES = "stopTolFun", "stopTolFunHist", "stopTolX"
-# A value below these asks for the default. That of a budget or of stopFitness is never to stop.
+# A value below these limits asks for the default. For a budget or stopFitness, the default is
+# never to stop.
 _DEFAULT_BELOW = {
     "lambda": 2,
     "mu": 1,
@@ -77,9 +78,9 @@ _DEFAULT_BELOW = {
     "fac*ccov": 0,
     _BUDGET_FACTOR: 0,
 }
-# No run gets this far, and it still fits a 64-bit counter.
+# A budget this large counts as unlimited. No run reaches it, and it fits a 64-bit counter.
 _UNLIMITED = 1e18
-# What is left of a number that has a space or a comma in it: `1 000`, `1 e-9`, `0,5`.
+# Matches the rest of a number that a space or a comma has split: `1 000`, `1 e-9`, `0,5`.
 _PART_OF_A_NUMBER = re.compile(r"[-+.,*/^ex]*\d", re.IGNORECASE)
 
 
@@ -197,7 +198,10 @@ def _awaits_a_word(statement: _Statement | None) -> bool:
 
 
 def _scalar(statement: _Statement) -> str | None:
-    """The first word after the key. Further words are a remark, unless they look like values."""
+    """The first word after the key, or None for a `mu` without a value.
+
+    Further words are ignored as a remark, but refused if they look like values or settings.
+    """
     name = statement.name
     words = statement.beside or statement.below
     if not words:
@@ -215,7 +219,10 @@ def _scalar(statement: _Statement) -> str | None:
 
 
 def _vector(statement: _Statement) -> list[str]:
-    """The values of `name COUNT:`. They stand below it; if too few do, they start beside it."""
+    """The values of `name COUNT:`, from the lines below the key.
+
+    If those lines hold too few, the values are read from the key's own line onwards.
+    """
     name = statement.name
     announced, *beside = statement.beside or [""]
     count = convert(f"the count in `{name} COUNT:`", Entry(announced, statement.where), Count)

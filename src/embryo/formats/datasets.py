@@ -28,7 +28,7 @@ _ACCEPTED = "a data set is an .npz of x_train, y_train, x_test and y_test, or a 
 _SAVE = "numpy.savez('data.npz', x_train=..., y_train=..., x_test=..., y_test=...)"
 _TABLE = f"load it with numpy.loadtxt, split it into images and labels, and call {_SAVE}"
 _LOAD = f"load it in Python and call {_SAVE}"
-# Suffixes of files that are taken for data sets, what such a file is, and what to do with it.
+# Files that users may mistake for data sets: their suffixes, what they are, and what to do.
 _OTHER_FILES = [
     (".csv .tsv .txt", "a CSV or other text table", _TABLE),
     (".npy", "a single NumPy array (.npy)", f"save all four arrays with {_SAVE}"),
@@ -61,7 +61,11 @@ class Dataset(NamedTuple):
 
 
 def read_dataset(path: Path, as_stored: bool = False) -> Dataset:
-    """Images come as (n, y, x), or (n, y, x, channel); `as_stored` leaves their axes untouched."""
+    """Read IDX files or an .npz.
+
+    Images come as (n, y, x) or (n, y, x, channel), or as (n, pixels) if they were stored flat.
+    `as_stored` leaves their axes untouched.
+    """
     if files := find_idx_files(path):
         return as_dataset([read_idx(file) for file in files], files, as_stored)
     arrays = _read_npz(path) if os.path.isfile(path) else None
@@ -114,7 +118,7 @@ def _channels_last(images: np.ndarray) -> np.ndarray:
     if images.ndim != 4:
         return images
     first, middle, last = images.shape[1:]
-    # Where either end could be the channels, as in (1, 4, 4), square images decide.
+    # If either end could be the channels, as in (1, 4, 4), choose the one that leaves a square.
     if first in _CHANNEL_COUNTS and (last not in _CHANNEL_COUNTS or first < middle == last):
         images = np.moveaxis(images, 1, -1)
     return np.ascontiguousarray(images[..., 0] if images.shape[3] == 1 else images)
@@ -147,7 +151,7 @@ def _read_npz(path: Path) -> dict[str, np.ndarray] | None:
     """The four arrays under the file's own keys, or None if it is no archive of arrays."""
     try:
         with path.open("rb") as file:
-            if file.read(2) != b"PK":
+            if file.read(2) != b"PK":  # how every zip archive starts
                 return None
             if not zipfile.is_zipfile(file):
                 raise InputError("the archive is damaged or cut short", path)

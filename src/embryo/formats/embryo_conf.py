@@ -62,7 +62,7 @@ def read_embryo_conf(path: Path) -> Entries:
         entries["targets"] = Entry(files, targets.where)
         entries["grid"] = Entry("variable" if len(names) == 1 else "static", targets.where)
         entries["signal"] = Entry("cutting", targets.where)
-    # The file's network is the published one unless it says otherwise.
+    # Unless the file says otherwise, the hidden layer has the published size.
     return {"hidden": Entry(_PUBLISHED_HIDDEN_NEURONS, str(path))} | entries
 
 
@@ -83,7 +83,7 @@ def _tokens(path: Path) -> Iterator[Entry]:
 def _parse(tokens: list[Entry]) -> Entries:
     entries: Entries = {}
     open_groups = [Entry(_TOP)]
-    # A stack with the next token on top. Two ends lie below, since parsing looks two tokens ahead.
+    # A stack with the next token on top. Two `_END`s lie below, as parsing looks two tokens ahead.
     tokens = [_END, _END, *reversed(tokens)]
     while (token := tokens.pop()) is not _END:
         name = token.value.lower()

@@ -65,7 +65,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     try:
         with writing(path):
             yield draft
-            with draft.open("rb+") as file:  # or a power cut could leave it empty
+            with draft.open("rb+") as file:  # without fsync, a power cut could leave it empty
                 os.fsync(file.fileno())
             draft.replace(path)
     finally:
@@ -87,7 +87,7 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
+    """Write a CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
 
     def escaped(cell: Any) -> Any:
         risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)

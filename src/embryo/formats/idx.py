@@ -60,7 +60,8 @@ class _Set:
 def find_idx_files(path: Path) -> list[Path] | None:
     """Training images and labels, then those for testing; None if the path leads to no IDX file.
 
-    The path is a folder above the files, one of the files, or FOLDER/PREFIX.
+    The path is a folder above the files, one of the files, or FOLDER/PREFIX. It is refused unless
+    it leads to exactly one complete set.
     """
     sets = _sets_named_by(path)
     if not sets:
@@ -84,9 +85,9 @@ def read_idx(path: Path) -> np.ndarray:
     """The array in an IDX file, which may be packed by gzip."""
     try:
         with path.open("rb") as raw:
-            # Browsers unpack a download and keep its name.
+            # The content decides, not the suffix: browsers may unpack a download but keep its .gz.
             file = gzip.open(raw) if raw.peek(2)[:2] == _GZIP_MAGIC else raw  # noqa: SIM115
-            magic = file.read(4)
+            magic = file.read(4)  # 0, 0, the type, and the number of axes
             if len(magic) < 4 or any(magic[:2]) or magic[2] not in _TYPES:
                 raise InputError("not an IDX file", path)
             shape = np.frombuffer(file.read(4 * magic[3]), ">u4", magic[3]).tolist()
@@ -105,7 +106,7 @@ def read_idx(path: Path) -> np.ndarray:
 
 
 def checked_size(size: int, path: Path) -> int:
-    """The size of an array in bytes, unless it is too large to read."""
+    """Return `size`, an array's bytes, or refuse it if it is over `MAX_BYTES`."""
     if size > MAX_BYTES:
         cause = f"an array of {size:,} bytes is over the limit of {MAX_BYTES >> 20} MB"
         raise InputError(cause, path)
@@ -125,7 +126,7 @@ def _sets_named_by(path: Path) -> list[_Set]:
     if root != path:
         prefix = path.name.lower().rstrip("-_. ")
         sets = [found for found in sets if prefix and found.prefix.lower() == prefix]
-    # A folder's own files go before those of its subfolders.
+    # Complete sets in the folder itself take precedence over those in its subfolders.
     return [found for found in sets if found.folder == root and not found.missing] or sets
 
 
@@ -152,7 +153,7 @@ def _sets(folder: Path) -> list[_Set]:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    """All that lies in and below a folder, nearest first. No hidden folder is entered."""
+    """The entries of a folder, breadth first to `MAX_DEPTH`. No hidden folder is entered."""
     queue = deque([(root, 0)])
     seen = set()  # links can lead to a folder twice
     while queue:
@@ -178,7 +179,10 @@ def _choice(chosen: _Set, sets: list[_Set]) -> Path:
 
 
 def _best_copy(files: list[Path]) -> Path:
-    """The unpacked one, where a file is there both packed and unpacked."""
+    """Choose among the copies of one part, preferring an unpacked file.
+
+    Files named both `t10k` and `test` may hold different data, so that mixture is refused.
+    """
     if len({"t10k" in file.name.lower() for file in files}) > 1:
         names = " and ".join(sorted(file.name for file in files))
         raise InputError(f"expected one file, found {names}", _home(files[0]))

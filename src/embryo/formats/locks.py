@@ -2,10 +2,10 @@
 
 The lock is the operating system's own (`flock`) on the file `.lock`, and ends with its process. On
 a file system that has none, it is a *lease*: `.lock` exists only while the folder is held, and a
-thread of the holder keeps changing it. A file that has stopped changing is a dead holder's. Each
-process times that on its own clock, so the clocks of hosts need not agree.
+thread of the holder keeps changing it. If the file stops changing, its holder counts as dead. Each
+process times the wait on its own clock, so the clocks of hosts need not agree.
 
-filelock's own lease never takes over a plain lock file that was left on another host.
+filelock's own lease is not used, as it never takes over a plain lock file left by another host.
 """
 
 import contextlib
@@ -33,7 +33,7 @@ _RENEW_SECONDS = 0.25  # a holder must miss many renewals in a row to count as d
 _LEASE_SECONDS = 4.0  # without a change, a holder is dead; a restarted job waits this long
 _POLL_SECONDS = 0.05
 _LONGEST_LEASE_FILE = 1024  # bytes; it has five short lines
-_START_FIELD = 19  # of /proc/PID/stat, counted from the state
+_START_FIELD = 19  # the start time's index in /proc/PID/stat, among the fields after the name
 
 
 class Lock:
@@ -135,31 +135,33 @@ class _Lease:
             with contextlib.suppress(queue.Empty):
                 self._ending.get(timeout=_RENEW_SECONDS)
                 break
-            with contextlib.suppress(OSError):  # a file server may be back for the next one
+            with contextlib.suppress(OSError):  # a file server may be back for the next renewal
                 self._write(count)
         with contextlib.suppress(OSError):
             os.close(self._descriptor)
-            if _read(self._path).startswith(self._holder):  # or else it has been taken over
+            if _read(self._path).startswith(self._holder):  # unless another process took it over
                 self._path.unlink()
 
     def _write(self, count: int) -> None:
         os.lseek(self._descriptor, 0, os.SEEK_SET)
         os.write(self._descriptor, self._holder + b"%d\n" % count)
-        os.fsync(self._descriptor)  # or other hosts would not see it
+        os.fsync(self._descriptor)  # so that other hosts see the change
 
 
 def _remove_if_dead(path: Path) -> None:
-    """Watch a lease, and remove it if it does not change for its whole length.
+    """Watch a lease, and remove it if it does not change for `_LEASE_SECONDS`.
 
-    Of several watchers, only the one that creates a second file may do so. Otherwise a slow one
-    could remove the lease that a quick one has taken in the meantime.
+    A lease whose holder is alive on this host is left alone. Of several watchers, only the one that
+    creates the takeover file may remove the lease. Otherwise a slow watcher could remove the new
+    lease that a quick one has taken in the meantime.
     """
     takeover = path.with_name(f"{path.name}-takeover")
     with contextlib.suppress(FileNotFoundError, FileExistsError):  # another process came first
         content = _read(path)
         if _runs_on_this_host(content):
             return
-        abandoned = takeover.exists()  # if it stays, a watcher was killed as it took over
+        # A takeover file that outlasts the wait was left by a watcher that was killed.
+        abandoned = takeover.exists()
         expiry = time.monotonic() + _LEASE_SECONDS
         while time.monotonic() < expiry:
             time.sleep(_POLL_SECONDS)
@@ -176,7 +178,7 @@ def _remove_if_dead(path: Path) -> None:
 
 
 def _read(path: Path) -> bytes:
-    """Opening the file anew makes a network file system fetch it anew."""
+    """Read a lease. The file is opened each time, so that a network file system fetches it anew."""
     try:
         with path.open("rb") as file:
             return file.read(_LONGEST_LEASE_FILE)
@@ -190,7 +192,8 @@ def _runs_on_this_host(content: bytes) -> bool:
     """Whether a lock file names a process that is alive here, even if it is suspended."""
     try:
         pid, host, start = os.fsdecode(content).split("\n")[:3]
-        # filelock's own files have more after the host's name, and above the start time's 64 bits.
+        # filelock's own files add a suffix to the host's name, and high bits to the 64-bit start
+        # time. Both are dropped here.
         here = host.partition("?")[0] == socket.gethostname()
         return here and int(start) % 2**64 == _start_time(int(pid))
     except ValueError:

@@ -30,7 +30,7 @@ class Params(NamedTuple):
         config: The settings that it needs to be replayed, with the name of its `model`.
         run: The name of the run that wrote it.
         provenance: How its weights came about.
-        score: Its fitness when it was saved.
+        score: Its verified fitness when it was saved. Despite the name, it is no rough score.
         where: The file that it was read from, for messages.
     """
 
@@ -106,7 +106,9 @@ def _trailer(text: str, where: str) -> Params:
     score = Entry(trailer.pop("score", None), where)
     return Params(
         genome=np.empty(0),
-        config=None if "columns" in trailer else trailer,  # cells.params lists cells, not a genome
+        # The trailer of cells.params names its `columns`, as that file is a table of cells and
+        # holds no genome. Such a trailer is not a config.
+        config=None if "columns" in trailer else trailer,
         run=run,
         provenance=convert("provenance", provenance, Provenance | None),
         score=convert("score", score, float | None),

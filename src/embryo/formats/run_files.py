@@ -62,7 +62,7 @@ def is_run_folder(folder: Path) -> bool:
 
 
 def check_output(path: Path) -> None:
-    """Refuse to write a file that the user named, if it has no place or if it belongs to a run.
+    """Refuse an output path that is a folder, lies in a missing folder, or belongs to a run.
 
     A name belongs to a run even before the run has written it, and in any letter case, since some
     file systems ignore case.

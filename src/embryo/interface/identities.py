@@ -1,6 +1,6 @@
 """*Identities*: short texts that stand for a user's code, such as "my_fitness (3fa2c81b)".
 
-A run folder holds no code. It records these, to notice when it is resumed with another function.
+A run folder holds no code. It records identities, to notice if it is resumed with other code.
 """
 
 import hashlib
@@ -34,7 +34,7 @@ def is_noisy(identity: str) -> bool:
 
 
 def same(one: str | None, other: str | None) -> bool:
-    """Compare two identities, by their digests if both have one: a function may be renamed."""
+    """Compare two identities. If both have digests, only those count, as names may change."""
     one_digest = _DIGEST.search(one or "")
     other_digest = _DIGEST.search(other or "")
     if one_digest and other_digest:

@@ -46,11 +46,14 @@ class Inputs(ABC):
         return {}, {}
 
     def renamed(self, names: list[str]) -> "Inputs":
-        """The same inputs under these names: those that they had before a run copied them."""
+        """The same inputs under `names`, which they had before a run folder's copies were made."""
         return self
 
     def is_copied(self, index: int, folder: Path) -> bool:
-        """Whether a run folder holds the very same file, however an earlier version read it."""
+        """Whether the run folder's copy of input `index` has the same bytes as the input's file.
+
+        Unlike the hash from `describe`, this does not depend on how a version decodes the file.
+        """
         return False
 
 
@@ -149,7 +152,10 @@ def _target(item: Any, home: Path, index: int, reading: PictureSettings, limit: 
 
 
 def _check_size(targets: list[Target], count: int, most_pixels: int) -> None:
-    """Refuse the newest target if its size is not the first one's, or `count` such are too many."""
+    """Refuse the newest target if its size differs from the first's.
+
+    Also refuse if `count` targets of that size have more than `most_pixels` in all.
+    """
     height, width = targets[0].picture.shape[:2]
     last_height, last_width = targets[-1].picture.shape[:2]
     if count * width * height > most_pixels:

@@ -21,7 +21,7 @@ from embryo.settings.values import Entry, Group, parse
 from embryo.viewer.scene import Scene
 from embryo.workers import Workers
 
-if TYPE_CHECKING:  # it loads Numba, for which a refusal of bad input should not wait
+if TYPE_CHECKING:  # this import loads Numba, which would delay the refusal of bad input
     from embryo.interface.training import Training
 
 
@@ -85,7 +85,7 @@ class Model(ABC):
 
         Args:
             params: The genome and its trailer, which `config_of` reads.
-            file: Where they were read, in case other genomes lie beside.
+            file: The params file, beside which the model's other genomes may lie.
             options: Those of `load_options` that the user gave.
 
         Returns:

@@ -52,8 +52,8 @@ class Phases:
                 `tracker.start` if there is one, and draw only from `tracker.rng`.
             fallback: Quickly gives some outcome, in case none could be verified in time.
             share_of_time: How much of the time limit may have passed when this phase ends.
-            premise: Stands for what the phase before found. If a resumed run finds something
-                else, this phase starts afresh.
+            premise: A text that identifies the previous phase's result. If a resumed run has a
+                different premise, this phase starts afresh.
 
         Returns:
             The phase's best genome.
@@ -74,15 +74,15 @@ class Phases:
             with tracker.clock.unchecked():
                 found = fallback()
         best = self.better(found)
-        if best.phase != tracker.phase:  # the folder's genome is a later phase's to beat
+        if best.phase != tracker.phase:  # a later phase's genome is no result for this phase
             best = found
         elif best is not found and self._stop == found.success:
-            # The folder's genome is kept, so the reason to stop has to be true of that one.
+            # The folder's genome is kept, so the reason for stopping must describe that genome.
             self._stop = best.success or "stalled"
         return self._end(best)
 
     def skip(self, outcome: Outcome) -> None:
-        """Count the next phase as done, with this outcome, because `start` is from a later one."""
+        """Count the next phase as done, with this outcome. For a `start` from a later phase."""
         self._begin(1.0, "")
         self._end(outcome)
 
@@ -101,7 +101,7 @@ class Phases:
         return self._describe(self._stop, self._total)
 
     def _begin(self, share_of_time: float, premise: str) -> None:
-        """If `start` is from this phase or a later one, the counts go on from where they were."""
+        """Begin the next phase, with its earlier counts if `start` is from it or a later phase."""
         tracker = self.tracker
         phase = tracker.phase + 1
         start = self.start

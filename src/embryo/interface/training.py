@@ -25,8 +25,8 @@ class Training(ABC):
     Attributes:
         task: What to search for.
         workers: The threads that it may use.
-        settings: The task's. A subclass replaces them once it has made the choices that they
-            leave open, so that the run folder records those.
+        settings: The task's settings. A subclass replaces them once it has made the choices that
+            they leave open, so that the run folder records those choices.
         phase_headings: What the command prints before each phase but the first.
 
     Example:
@@ -53,7 +53,7 @@ class Training(ABC):
 
     @abstractmethod
     def verify(self, genomes: Genomes) -> Outcome:
-        """Score saved genomes again, for a resumed run or a warm start.
+        """Verify saved genomes again, for a resumed run or a warm start.
 
         Args:
             genomes: By the names of their files; `genomes["best.params"]` for most models.

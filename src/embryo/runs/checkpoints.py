@@ -20,7 +20,7 @@ _LIBRARIES = "numpy", "numba", "cma", "pymoo"  # whose version can change the co
 
 
 class UnusableError(Exception):
-    """The exact state of a search cannot be restored. Its argument says why."""
+    """A search cannot be resumed exactly. The error's argument says why."""
 
 
 @dataclass
@@ -29,9 +29,10 @@ class Checkpoint:
 
     Attributes:
         genomes: those that the search began from, if any.
-        spent: by phase, what the run had spent by then.
-        seconds: how long it had run by then.
-        warm: whether it began from the run's own best genome, having lost an earlier state.
+        spent: by phase, what the run had spent when the search began.
+        seconds: how long the run had taken when the search began.
+        warm: whether the search began from the run's own best genome, because an earlier
+            checkpoint was unusable.
     """
 
     genomes: Genomes
@@ -53,7 +54,7 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
-        """Raises `UnusableError` if it is missing or damaged, or from other code."""
+        """Raises `UnusableError` if the file is missing, damaged, or has another fingerprint."""
         if not path.exists():
             raise UnusableError("there is no checkpoint")
         try:

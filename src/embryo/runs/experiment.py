@@ -35,7 +35,7 @@ class Experiment:
     """A model and its task.
 
     Attributes:
-        folder: that of its embryo.yaml or embryo.conf, if it has one.
+        folder: the folder of its embryo.yaml or embryo.conf, if it has such a file.
         notes: remarks on its files, for the user.
     """
 
@@ -62,7 +62,7 @@ class Experiment:
         return replace(self, task=replace(self.task, settings=self.settings.with_values(**values)))
 
     def with_seed(self, seed: int) -> "Experiment":
-        """A `model_seed` follows the seed, unless the user gave it."""
+        """A copy with this seed. `model_seed` is derived from it, unless the user gave one."""
         if "model_seed" in self.settings.given:
             return self.with_values(seed=seed)
         return self.with_values(seed=seed, model_seed=default_model_seed(seed))
@@ -161,7 +161,7 @@ def _wrong_key(key: str, model: Model, where: object) -> InputError:
 
 
 def _initial(entry: Entry, home: Path, asked: Model | None) -> Initial:
-    """What the setting `initial_genome` brings. Without it, only the model."""
+    """Read the genomes that `initial_genome` names. If it is not set, only choose the model."""
     if entry.value is None:
         return Initial(asked or models.find_model(models.DEFAULT), {}, {})
     if not isinstance(entry.value, str | os.PathLike):
@@ -178,7 +178,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _find_file(folder: Path) -> Path:
-    """The folder's one experiment file. A file is taken as it is."""
+    """The folder's one experiment file. If `folder` is itself a file, it is returned."""
     if os.path.isfile(folder):
         return folder
     if not os.path.isdir(folder):

@@ -21,15 +21,15 @@ def with_provenance(params: Params, path: Path) -> Params:
 
 
 def recorded_scores(record: Record) -> list[float]:
-    """Every fitness that the run recorded. Its genome has one of them, most likely the last."""
-    scores = []
+    """The fitnesses that the run recorded. The saved genome's is one of them, likely the last."""
+    fitnesses = []
     with contextlib.suppress(InputError):
-        scores += read_curve(record.path / "history.csv")[:, -1].tolist()
+        fitnesses += read_curve(record.path / "history.csv")[:, -1].tolist()
     with contextlib.suppress(InputError):
         if summary := record.summary:
             structure = summary.structure or {}
-            scores += [structure.get("fitness", math.nan), summary.fitness]
-    return scores
+            fitnesses += [structure.get("fitness", math.nan), summary.fitness]
+    return fitnesses
 
 
 def may_hide_a_fitness(record: Record) -> bool:
@@ -38,12 +38,12 @@ def may_hide_a_fitness(record: Record) -> bool:
 
 
 def _provenance(record: Record, structure: bool) -> Provenance:
-    """That of the run's structure genome, or else of its main one."""
+    """The provenance of the run's structure genome if `structure`, or else of its main genome."""
     settings = record.stated_settings
     constructed = settings.get("stages") == "scaffold"
     if summary := record.summary:
-        grid = summary.structure or {}
-        constructed = grid.get("constructed", False) if structure else summary.constructed
+        details = summary.structure or {}
+        constructed = details.get("constructed", False) if structure else summary.constructed
     if constructed:
         return "constructed"
     descended = settings.get("search") in ("hybrid", "gradient") and not structure

@@ -26,7 +26,7 @@ _PNG_COMPRESSION = 3  # of 9: a larger file, but a run ends sooner
 
 
 def new_folder(parent: Path, label: str = "") -> Path:
-    """A folder under `parent` that no other process has, named after the time."""
+    """Create a folder under `parent`, named after the time, the label and a random suffix."""
     folder = parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{label}{secrets.token_hex(3)}"
     folder.mkdir(parents=True)
     return folder
@@ -67,7 +67,7 @@ class RunFolder:
         write_yaml(self.path / SETTINGS, settings)
 
     def write(self, files: dict[str, str]) -> None:
-        """Write texts by file name, skipping those that are as they were last time."""
+        """Write texts by file name, skipping any that is unchanged since the previous call."""
         for name, text in files.items():
             if self._written.get(name) != text:
                 write_text(self.path / name, text)
@@ -90,7 +90,7 @@ class RunFolder:
         self._lock.release()
 
     def _refuse_if_taken(self, resume: bool) -> None:
-        """Refuse a run that is not to be resumed, and any file that this run would overwrite."""
+        """Refuse a folder that holds a run, unless resuming, or files that a run would replace."""
         if is_run_folder(self.path):
             if resume:
                 return

@@ -26,7 +26,10 @@ class Initial(NamedTuple):
 
 
 def model_of(params: Params, otherwise: Model | None = None) -> Model:
-    """The model that a genome's trailer names."""
+    """The model that a genome's trailer names, or the default model if the trailer names none.
+
+    A genome without a trailer gets the model `otherwise`, if that is given.
+    """
     if params.config:
         return models.find_model(params.config.get("model", models.DEFAULT), params.where)
     return otherwise or models.find_model(models.DEFAULT)
@@ -43,7 +46,7 @@ def best_files(folder: Path) -> list[Path]:
 
 
 def read_initial(path: Path, asked: Model | None) -> Initial:
-    """From a run folder or a params file. `asked` is the model that the user named, if any."""
+    """Read a run folder or a params file. `asked` is the model that the user named, if any."""
     if os.path.isdir(path):
         files = best_files(path)
         if not files:
@@ -56,26 +59,29 @@ def read_initial(path: Path, asked: Model | None) -> Initial:
     inherited = model.inherited(params.config) if params.config else {}
     keys = model.keys
     defaults = {key: Entry(value, str(path)) for key, value in inherited.items() if key in keys}
-    return Initial(model, _with_partners(params, path, model), defaults)
+    return Initial(model, _with_related(params, path, model), defaults)
 
 
 def initial_copies(genomes: Genomes) -> dict[str, bytes]:
-    """The initial genomes as files for a run folder. Its settings should name the first."""
+    """The initial genomes as files for a run folder, with `initial` for `best` in their names.
+
+    The caller should record the first file's name as the run's `initial_genome`.
+    """
     texts = {name: params_text(params) for name, params in genomes.items()}
     return {name.replace("best", "initial"): text.encode() for name, text in texts.items()}
 
 
 def digest(genomes: Genomes) -> str:
-    """A short hash of their numbers."""
+    """A short hash of the genomes' numbers."""
     numbers = b"".join(params.genome.tobytes() for params in genomes.values())
     return hashlib.sha256(numbers).hexdigest()[:12]
 
 
-def _with_partners(params: Params, path: Path, model: Model) -> Genomes:
-    """The genome, by the name that it would have in a run folder.
+def _with_related(params: Params, path: Path, model: Model) -> Genomes:
+    """The genome and any related ones, by the names that they would have in a run folder.
 
-    A main genome x.params brings along the model's others that lie beside it, such as
-    x.cells.params. Any other comes alone.
+    For a main genome x.params, the model's other files in the same folder are read too, such as
+    x.cells.params. If `path` is itself one of those other files, only its genome is returned.
     """
     endings = {name: name.removeprefix("best") for name in model.params_files if name != BEST}
     for name, ending in endings.items():
@@ -84,9 +90,9 @@ def _with_partners(params: Params, path: Path, model: Model) -> Genomes:
     stem = path.name.partition(".params")[0]
     genomes = {BEST: params}
     for name, ending in endings.items():
-        partner = path.with_name(stem + ending)
-        if partner.exists():
-            genomes[name] = _read(partner)
+        sibling = path.with_name(stem + ending)
+        if sibling.exists():
+            genomes[name] = _read(sibling)
     return genomes
 
 

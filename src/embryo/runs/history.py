@@ -31,7 +31,7 @@ class History:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._header = ""  # known with the first row, as it has a column for each target
+        self._header = ""  # set with the first row, which shows how many targets need a column
         self._phases: defaultdict[int, list[str]] = defaultdict(list)
         self._pending: list[str] | None = None  # rows to append; None to write the file anew
         if path.exists():
@@ -44,7 +44,7 @@ class History:
                 self._phases[phase].append(line)
 
     def add(self, progress: "Progress") -> None:
-        """Add a generation's row, in place of any that its phase has from that generation on."""
+        """Add a generation's row. Any rows of its phase from that generation on are dropped."""
         errors = progress.best.errors.tolist()
         if not self._header:
             error_columns = [f"error_{j}" for j in range(len(errors))]
@@ -68,7 +68,7 @@ class History:
             self._pending.append(line)
 
     def amend(self, phase: int, generation: int, best: "Outcome") -> None:
-        """Make a generation's row show this genome, which was verified after it was added."""
+        """Put `best`, which was verified later, into a generation's row if that row exists."""
         lines = self._phases[phase]
         if 0 < generation <= len(lines):
             kept = lines[generation - 1].split(",")[: _COLUMNS.index("fitness")]
@@ -77,13 +77,13 @@ class History:
             self._pending = None
 
     def spent(self) -> tuple[list[tuple[int, int]], float]:
-        """Each phase's generations and evaluations, and the run's seconds, by the last rows."""
+        """Each phase's generations and evaluations, and the run's seconds, from the last rows."""
         counts = []
         times = []
         try:
             for phase in range(max(self._phases, default=0) + 1):
                 lines = self._phases[phase]
-                last_row = lines[-1] if lines else "0,0,0,0"
+                last_row = lines[-1] if lines else "0,0,0,0"  # the first four of `_COLUMNS`
                 _, generation, evaluations, seconds, *_ = last_row.split(",")
                 counts.append((int(generation), int(evaluations)))
                 times.append(float(seconds))
@@ -117,6 +117,6 @@ def read_curve(path: Path) -> np.ndarray:
 
 
 def _whole_lines(path: Path) -> list[str]:
-    """The lines, without the half of one that a killed run may have left. At least one."""
+    """The file's lines, without a partial last one from a killed run. [""] if there are none."""
     text = read_text(path, limit_mb=_LARGEST_FILE_MB).replace("\r", "")
     return text.split("\n")[:-1] or [""]

@@ -19,7 +19,7 @@ from embryo.settings.values import Entry
 from embryo.viewer.scene import Scene
 
 _LOOK_EVERY = 0.5  # seconds; often enough to feel live, as a run saves every few seconds
-_WATCHING_SHARE = 1 / 15  # of the time, at most: growing a genome takes it from the search
+_WATCHING_SHARE = 1 / 15  # of the time, at most, since growing a genome slows the search
 
 
 def load_organism(path: Path, experiment: Path | None = None, **options: Any) -> Organism:
@@ -40,7 +40,10 @@ def load_organism(path: Path, experiment: Path | None = None, **options: Any) ->
 
 
 def inputs_of(source: Path, experiment: Path | None = None) -> Inputs | None:
-    """The inputs of the run that a folder or params file belongs to, if they can be read."""
+    """The inputs of `experiment`, or else of the run that `source` belongs to.
+
+    `source` is a run folder or a params file. Returns None if the inputs cannot be read.
+    """
     folder = source if source.is_dir() else source.parent
     settings = folder / SETTINGS
     with contextlib.suppress(InputError):
@@ -66,7 +69,8 @@ def compare_with(scene: Scene, path: Path) -> None:
 class Follower:
     """Watches the folder of a running search, for a window that calls it on every frame.
 
-    A call returns a grown scene if the search has saved a new genome, and otherwise None.
+    A call returns a grown scene if the search has saved a new genome, and otherwise None. Calls
+    that come too soon after the previous check return None without reading the folder.
     """
 
     def __init__(self, folder: Path) -> None:

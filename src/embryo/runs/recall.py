@@ -1,7 +1,7 @@
 """Decides where a resumed run goes on from.
 
-That is its checkpoint, if it is usable: the search then does exactly what an unbroken one would.
-Otherwise it is the best saved genome, with what is left of the budget, or else the very start.
+A run with a usable checkpoint does exactly what an unbroken run would. Any other goes on from its
+best saved genome with what is left of the budget, or starts again if it saved no genome.
 """
 
 import contextlib
@@ -20,19 +20,19 @@ from embryo.runs.record import Record
 from embryo.search.objective import Outcome
 from embryo.search.tracker import Counts
 
-_SAME_SCORE = 0.01  # the relative difference that another machine's rounding could make
-_SAME_SCORE_NEAR_ZERO = 1e-9  # an absolute one, for scores that are all rounding
+_SAME_FITNESS = 0.01  # the relative difference that another machine's rounding could make
+_SAME_FITNESS_NEAR_ZERO = 1e-9  # an absolute difference, for fitnesses as small as rounding errors
 
 
 class Recall:
-    """What a resumed run finds in its folder. It scores the best genome again, and writes nothing.
+    """What a resumed run finds in its folder. It verifies the best genome, and writes nothing.
 
     Attributes:
         genomes: those that the folder holds.
-        best: their outcome now.
+        best: the outcome of verifying those genomes now, or None if there are none.
         checkpoint: where the search goes on from.
-        note: a line that tells the user where it goes on from.
-        state_lost: whether it goes on from the best genome, and not from its exact state.
+        note: a line that tells the user where the search goes on from.
+        state_lost: whether the search goes on from the best genome, and so is not resumed exactly.
     """
 
     def __init__(
@@ -59,10 +59,13 @@ class Recall:
             return
         has_plugins = bool(code) or may_hide_a_fitness(record)
         if has_plugins and not any(map(is_noisy, code.values())):
-            self._check_score(record)
+            self._check_fitness(record)
 
     def go_on_from_best(self, cause: str) -> None:
-        """Give up the checkpoint, for the reason that `cause` gives the user."""
+        """Replace the checkpoint with one that starts from the best genome, or afresh if none.
+
+        `cause` is the reason that the user is given.
+        """
         if not self.genomes:
             self.checkpoint = Checkpoint(self._initial)
             self.note = f"starting again, as {cause} and no genome was saved"
@@ -73,21 +76,21 @@ class Recall:
         self.note = f"cannot resume exactly, as {cause}: going on from the best genome"
         self.state_lost = True
 
-    def _check_score(self, record: Record) -> None:
-        """Refuse to go on if the best genome scores differently now.
+    def _check_fitness(self, record: Record) -> None:
+        """Refuse to go on if the best genome's fitness now differs from every recorded one.
 
-        A plug-in has then changed, although its identity has not.
+        Such a difference means that a plug-in has changed, although its identity has not.
         """
         if not self.best:
             return
-        scores = [params.score for params in self.genomes.values() if params.score is not None]
-        recorded = scores[::-1] or recorded_scores(record)
+        saved = [params.score for params in self.genomes.values() if params.score is not None]
+        recorded = saved[::-1] or recorded_scores(record)  # the message quotes the last
         now = self.best.fitness
-        if recorded and not any(_is_same_score(then, now) for then in recorded):
+        if recorded and not any(_is_same_fitness(then, now) for then in recorded):
             change = f"its best genome scored {recorded[-1]:.6g}, and now scores {now:.6g}"
             advice = "pass the code that it had, or start a new run from it with initial_genome"
             raise InputError(f"cannot resume: {change}; {advice}", record.path)
 
 
-def _is_same_score(then: float, now: float) -> bool:
-    return math.isclose(then, now, rel_tol=_SAME_SCORE, abs_tol=_SAME_SCORE_NEAR_ZERO)
+def _is_same_fitness(then: float, now: float) -> bool:
+    return math.isclose(then, now, rel_tol=_SAME_FITNESS, abs_tol=_SAME_FITNESS_NEAR_ZERO)

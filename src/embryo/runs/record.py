@@ -77,7 +77,7 @@ class Record:
         settings = self.stated_settings
         if self.identities is not None:
             return settings | self.identities
-        # Of a function for `minimize`, the first release kept only the name, as that of its input.
+        # For `minimize`, the first release recorded only the function's name, as the input's name.
         if "mapping" in settings and "classes" not in settings:
             return settings | {"function": self.inputs[0].name}
         return dict(settings)
@@ -86,7 +86,7 @@ class Record:
     def stated_settings(self) -> dict[str, Any]:
         """The content of settings.yaml, without the keys that name files."""
         text = read_text(self.path / SETTINGS)
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the first is quicker, if built
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the C loader is quicker, if built
         try:
             settings = msgspec.convert(yaml.load(text, loader), dict[str, Any])
             msgspec.convert(settings["seed"], int)
@@ -102,14 +102,15 @@ class Record:
 
     @property
     def finished(self) -> bool:
-        """Whether it has come to an end, under the budget that it was last given."""
+        """Whether the run ended without interruption, under the budget that it was last given."""
         summary = self.summary
         settings = self.stated_settings
         if not summary or summary.stop == "interrupted":
             return False
         budget = summary.budget
         if "genes" not in budget and summary.stop == "genes" == settings.get("search"):
-            # The first release left it out, but a full genome shows what it was.
+            # The first release did not record the budget of genes. A run that stopped on that
+            # budget has exactly as many genes as it allowed.
             genes = summary.genes if settings.get("genes") else None
             budget = budget | {"genes": genes}
         return all(settings.get(key) == limit for key, limit in budget.items())

@@ -37,9 +37,10 @@ def resumed(experiment: Experiment, output: Path | None) -> tuple[Experiment, Pa
 
 
 def _find(run: Run) -> Record | None:
-    """The one run under runs/ with these settings.
+    """The one run under runs/ with these settings and inputs. Several such runs are refused.
 
-    If none has them, it is the latest with this seed, so that the user is told what differs.
+    If no run matches, return the latest (with the user's seed, if one was given), so that the user
+    is told what differs. Return None if there is no such run either.
     """
     seed = run.settings.get("seed") if "seed" in run.settings.given else None
     records = []

@@ -36,7 +36,7 @@ from embryo.workers import Workers, available_cores
 Listener = Callable[[Progress], None]
 
 # Saving often loses less work to a crash, but takes time from the search.
-_SAVING_SHARE = 1 / 30  # of the time, as far as the next two allow
+_SAVING_SHARE = 1 / 30  # of the time goes on saving, within the two limits below
 _SHORTEST_SAVE_INTERVAL = 2.0  # seconds
 _LONGEST_SAVE_INTERVAL = 6.0
 
@@ -54,7 +54,7 @@ class Run:
         recall: what the folder held, if the run was resumed.
         on_note: called with a message if a resumed search turns out not to be exact after all.
         on_phase: called between two phases, with the best genome and the next phase's heading.
-        rescued: where publishing saved the params files that it replaced, if it had to.
+        rescued: the backup folder of the params files that publishing replaced, if one was made.
     """
 
     def __init__(self, experiment: Experiment, threads: int | None = None) -> None:
@@ -89,7 +89,7 @@ class Run:
     ) -> Path:
         """Claim `output`, or else a new folder under runs/, and return it.
 
-        If it holds a run and `resume` is true, `recall` says afterwards how that will go on.
+        If the folder holds a run and `resume` is true, `recall` is set to say how the run resumes.
         """
         task = self.experiment.task
         copies, naming = task.inputs.copies()
@@ -128,7 +128,7 @@ class Run:
         try:
             with contextlib.closing(self._workers), threadpool_limits(1):
                 result = self._train_or_fall_back()
-            # Stopped before it has caught up, a resumed run knows less than its folder does.
+            # A resumed run that stopped while catching up is behind its folder, so saves nothing.
             if folder and not tracker.catching_up:
                 self._save(result.best)
                 folder.finish(result)
@@ -140,7 +140,10 @@ class Run:
         return result
 
     def save_now(self) -> None:
-        """Save what there is, unless a save is under way. For a process that is about to end."""
+        """Save the best genome so far, if any, for a process that is about to end.
+
+        Nothing is saved if a save is under way, or if a resumed run is still catching up.
+        """
         if self.tracker.best and not self._saving.locked():
             with contextlib.suppress(Finished, InputError):
                 self._save_unless_behind(self.tracker.best)
@@ -151,7 +154,10 @@ class Run:
 
     @contextlib.contextmanager
     def _before_searching(self) -> Iterator[None]:
-        """Around scoring saved genomes. An interruption then has nothing new to save."""
+        """Pause the clock while saved genomes are verified.
+
+        A request to stop meanwhile raises `KeyboardInterrupt`, as there is nothing new to save.
+        """
         try:
             with self.clock.paused(), threadpool_limits(1):
                 yield
@@ -159,7 +165,7 @@ class Run:
             raise KeyboardInterrupt from None
 
     def _train_or_fall_back(self) -> Result:
-        """If a resumed search departs from its journal, go on from its best genome instead."""
+        """Train. If a resumed search departs from its journal, train again from its best genome."""
         try:
             return self._train()
         except DivergedError:
@@ -169,7 +175,7 @@ class Run:
             return self._train()
 
     def _train(self) -> Result:
-        """Run the model's training from the checkpoint. That of a new run has an empty journal."""
+        """Run the model's training from the checkpoint, whose journal is empty for a new run."""
         recall = self.recall
         if recall:
             self._checkpoint = recall.checkpoint
@@ -224,7 +230,7 @@ class Run:
             self._save_at = start + min(wait, _LONGEST_SAVE_INTERVAL)
 
     def _save_unless_behind(self, best: Outcome) -> None:
-        """Save the better of this genome and the one that the folder held, once caught up."""
+        """Save the better of `best` and the folder's earlier genome, unless still catching up."""
         if self.folder and self._phases and not self.tracker.catching_up:
             self._save(self._phases.better(best))
 

@@ -86,7 +86,7 @@ class Settings:
         keys: Collection[str],
         entries: Mapping[str, Entry],
     ) -> Self:
-        """Check the user's entries, and sort them into groups. Other keys keep their defaults."""
+        """Check the user's entries, and sort them into groups. Absent keys keep their defaults."""
         values = {key: entry for key, entry in entries.items() if key not in PATH_KEYS}
         with_model = values | {"model": Entry(model)}
         parsed = tuple(parse(group, with_model) for group in groups)
@@ -121,7 +121,7 @@ class Settings:
         return resolved
 
     def check_fewer(self, key: str, other: str, entries: Mapping[str, Entry]) -> None:
-        """Refuse a value of `key` that is not below that of `other`."""
+        """Refuse a value of `key` that is not below that of `other`, if both are set."""
         few = self.get(key)
         many = self.get(other)
         if few and many and few >= many:

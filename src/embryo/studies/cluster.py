@@ -28,13 +28,13 @@ def connect(address: str) -> Any:
 
 
 def run(jobs: list[Job], client: Any, threads: int) -> Generator[JobResult, None, None]:
-    """Yield the jobs' results as they end. The scheduler gives a lost worker's jobs to another."""
+    """Yield the jobs' results as they end. The scheduler reassigns the jobs of a lost worker."""
     from distributed import as_completed
 
     futures = {}
     with warnings.catch_warnings(action="ignore"):  # about large tasks
         for order, job in enumerate(jobs):
-            # An object travels whole; Dask would take a tuple of arguments apart.
+            # The job is wrapped in an object, since Dask would take a tuple of arguments apart.
             remote = _RemoteJob(job, _pack(job.folder), threads)
             future = client.submit(remote, key=f"embryo-{uuid.uuid4()}", priority=-order)
             futures[future] = job
@@ -77,7 +77,7 @@ def _pack(folder: Path) -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    """Write result.json last, since it marks the run as finished."""
+    """Write the files into the folder. result.json comes last, as it marks the run as finished."""
     for name in sorted(files, key=lambda name: name == RESULT):
         path = Path(os.path.normpath(folder / name))
         if not path.is_relative_to(os.path.normpath(folder)):

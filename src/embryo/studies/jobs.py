@@ -31,12 +31,15 @@ class JobResult(NamedTuple):
 
 
 def perform(job: Job, threads: int, should_stop: Callable[[], bool]) -> JobResult:
-    """Start or resume the run. It stops early, and saves itself, once it is `should_stop`."""
+    """Start or resume the run. Once `should_stop()` is true, the run saves itself and stops.
+
+    An error is returned as the result's `failure`, and not raised.
+    """
     try:
         run = Run(job.experiment, threads)
         run.clock.should_stop = should_stop
         run.open(job.folder, job.keep_generations, resume=True)
-        run.on_note = lambda _: None  # the result carries it
+        run.on_note = lambda _: None  # the note is returned in the result instead
         run.search()
         note = run.recall.note if run.recall and run.recall.state_lost else ""
         return JobResult(job.folder, Record(job.folder).summary, note=note)

@@ -1,7 +1,7 @@
 """Does a study's runs on worker processes of this machine.
 
-Workers ignore signals. The study stops them through a flag in shared memory, so that each can save
-its run first.
+Workers ignore SIGINT, SIGTERM and SIGHUP. The study stops them through a flag in shared memory, so
+that each can save its run first.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ _stop: Any = None  # in a worker: the shared flag that the study has been interr
 def run(jobs: list[Job], cores: int) -> Generator[JobResult, None, None]:
     """Yield the jobs' results as they end. Closing the generator stops those under way.
 
-    Each process is a pool of its own, since a pool fails all its jobs when one process dies.
+    Each process has a pool of its own, since a pool fails all its jobs when one process dies.
     """
     context = multiprocessing.get_context("spawn")
     stop = context.RawValue("b", 0)
@@ -33,7 +33,7 @@ def run(jobs: list[Job], cores: int) -> Generator[JobResult, None, None]:
     busy: dict[Future[JobResult], tuple[Job, ProcessPoolExecutor]] = {}
 
     def start_next_job(pool: ProcessPoolExecutor | None = None) -> None:
-        """On this idle pool, or else on a new one."""
+        """Start a waiting job, if there is one, on this idle pool or else on a new pool."""
         if not waiting:
             return
         with _signals_blocked():
@@ -64,7 +64,10 @@ def run(jobs: list[Job], cores: int) -> Generator[JobResult, None, None]:
 
 @contextlib.contextmanager
 def _signals_blocked() -> Iterator[None]:
-    """A process that starts meanwhile inherits this, so no signal kills it before it is set up."""
+    """Block SIGINT, SIGTERM and SIGHUP within the context, where the platform allows it.
+
+    A worker started meanwhile inherits the block, so they cannot kill it before it ignores them.
+    """
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return

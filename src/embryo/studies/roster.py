@@ -16,9 +16,9 @@ class Roster(msgspec.Struct):
 
     Attributes:
         format: the version of the file's layout.
-        first_seed: that of each group's first replicate.
-        groups: their folders, relative to the study's.
-        runs: the folders of all runs that were ever planned, likewise.
+        first_seed: the seed of each group's first replicate.
+        groups: the groups' folders, relative to the study's folder.
+        runs: the folders of all runs that were ever planned, also relative to the study's.
     """
 
     format: int

@@ -84,6 +84,7 @@ class Study:
             self._output = self._find_folder(list(groups), first_seed)
         earlier = self._earlier_roster(resume)
         if first_seed is None:
+            # 31 bits leave room to count up within the 32 bits of a `model_seed`.
             first_seed = earlier.first_seed if earlier else secrets.randbits(31)
 
         self.jobs: list[Job] = []
@@ -135,7 +136,10 @@ class Study:
         self.jobs.append(job)
 
     def _earlier_roster(self, resume: bool) -> Roster | None:
-        """That of the study in the output folder. Refuses a folder that is otherwise taken."""
+        """The roster of the study in the output folder, or None if there is no such study.
+
+        A folder that holds a single run is refused, and so is a study unless `resume` is true.
+        """
         output = self._output
         if not output:
             return None
@@ -199,7 +203,7 @@ def _given_seed(groups: dict[str, Experiment]) -> int | None:
 
 
 def _is_done(record: Record, experiment: Experiment) -> bool:
-    """Whether the run has finished under this budget. One with a damaged file is done again."""
+    """Whether the run has finished under this budget. False if one of its files is damaged."""
     try:
         budget = experiment.budget
         same_budget = all(record.settings.get(key) == limit for key, limit in budget.items())

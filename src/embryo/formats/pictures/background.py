@@ -13,7 +13,7 @@ WHITE: Colour = (1.0, 1.0, 1.0)
 
 # A pixel vanishes if no channel differs from the background by this much: 20 levels of 255.
 _LEAST_CONTRAST = 0.08
-# With less of the shape left than this, what shows is stray pixels.
+# If less than this share of the shape is visible, only stray pixels show.
 _LEAST_VISIBLE_SHARE = 0.001
 # Less transparency than this, such as rounded corners, does not draw a shape.
 _LEAST_TRANSPARENT_SHARE = 0.05
@@ -64,7 +64,11 @@ def flatten(
 
 
 def _is_erased(shape: np.ndarray, visible: np.ndarray, chosen: bool) -> bool:
-    """`shape` marks the pixels that are not transparent; `chosen` is the user's own background."""
+    """Whether too little of the shape is `visible` against the background.
+
+    `shape` marks the pixels that are not transparent. If the user has `chosen` the background, only
+    a shape that all but vanishes counts as erased.
+    """
     visible_share = visible[shape].mean()
     if visible_share < _LEAST_VISIBLE_SHARE:
         return True
@@ -80,7 +84,7 @@ def _outline(shape: np.ndarray) -> np.ndarray:
 
 
 def _channels(text: str) -> list[float]:
-    """The channels that the text spells, unchecked, with 1 for full; none if it is no colour."""
+    """The channels that the text spells, unchecked, with 1 for full. Empty if it is no colour."""
     if re.fullmatch("[0-9a-fA-F]{6}", text):  # before numbers: 808080 is not a grey level
         return _named_channels(f"#{text}")
     try:

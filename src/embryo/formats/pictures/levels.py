@@ -8,18 +8,26 @@ from embryo.errors import InputError
 
 WHITE_8_BIT = 255
 WHITE_16_BIT = 65535
-# Cameras and scanners store 10 or 12 bits in 16 without saying so.
+# Cameras and scanners store 10 or 12 bits in 16 without saying so. White is therefore not guessed
+# for 16-bit samples that all fit in 12 bits.
 _WHITE_12_BIT = 4095
-# Wide integers that stay in the darkest quarter of a byte are as likely to be class labels.
+# In types other than uint8 and uint16, samples whose maximum is from 2 to this may be class labels
+# as well as dark greys, so white is not guessed.
 _LARGEST_LABEL = 63
-# A picture that reaches no more of its range than 12 bits do of 16 is nearly black.
+# Samples over 16 bits must exceed this share of their type's range for its maximum to count as
+# white. Otherwise the picture would be nearly black. 12 bits fill the same share of 16.
 _DARK_SHARE = 1 / 16
 
 
 def find_white(
     samples: np.ndarray, declared: float | None, white_level: float | None, where: object
 ) -> float:
-    """The value for white: the user's `white_level`, or the file's, or what the samples show."""
+    """The sample value that stands for white.
+
+    For floats of at most 1 it is always 1. Otherwise it is the user's `white_level`, or the value
+    that the file `declared`, or a guess from integer samples. If none applies, the picture is
+    refused.
+    """
     low = samples.min().item()
     high = samples.max().item()
     found = f"pixels run from {low:.10g} to {high:.10g}"
@@ -30,7 +38,8 @@ def find_white(
     is_float = samples.dtype.kind == "f"
     if is_float and high <= 1:
         return 1
-    # One setting serves all targets, so a level that these samples cannot hold is for another.
+    # white_level applies to all targets. If it exceeds this picture's integer type, it was meant
+    # for another target, and is ignored.
     if white_level is not None and (is_float or white_level <= np.iinfo(samples.dtype).max):
         if high > white_level:
             raise InputError(f"{found}, which is above white_level", where)
@@ -78,6 +87,7 @@ def _evident_white(high: int, dtype: np.dtype) -> int | None:
 
 
 def _likely_white(high: float) -> float:
+    """The `white_level` to suggest in an error message, for samples whose largest is `high`."""
     if _LARGEST_LABEL < high <= WHITE_16_BIT:
         return min(white for white in (WHITE_8_BIT, _WHITE_12_BIT, WHITE_16_BIT) if white >= high)
     return high

@@ -14,7 +14,7 @@ from embryo.pixels import to_image
 # The many sRGB profiles in use differ by rounding, by up to this many levels of 255.
 _SRGB_TOLERANCE = 4
 _GREYS = np.arange(256, dtype=np.uint8)
-_COLOUR_CUBE = np.array([list(itertools.product(_GREYS[::17], repeat=3))])
+_COLOUR_CUBE = np.array([list(itertools.product(_GREYS[::17], repeat=3))])  # (1, 16**3, RGB)
 _MODES = {"GRAY": "L", "RGB": "RGB", "CMYK": "CMYK"}
 
 
@@ -37,7 +37,7 @@ def cmyk_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 
 def _grey_to_srgb(pixels: np.ndarray, profile: bytes) -> np.ndarray:
-    """Goes through a tone curve, so that deep pictures keep more than 256 levels."""
+    """Convert greys by a tone curve, so that deep pictures keep more than 256 levels."""
     exact = ImageCms.Flags.NOOPTIMIZE  # the faster way is coarse near black
     transform = _transform(profile, "L", exact) or _transform(profile, "RGB", exact)
     if transform is None:

@@ -17,7 +17,7 @@ from embryo.formats.pictures.profiles import cmyk_to_srgb
 
 _MAX_CHANNELS = 4
 _NUMERIC_MODES = "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B", "I;16N"
-_PNG_DEPTH_OFFSET = 24
+_PNG_DEPTH_OFFSET = 24  # of the byte in a PNG's header that gives the bits per sample
 _TIFF_WHITE_IS_ZERO = 0
 _TIFF_SIGNED = 2
 # Pillow keeps the high byte of 16-bit colour. Read in the other byte order, it keeps the low one.
@@ -69,7 +69,7 @@ def image_raster(image: Image.Image, where: object) -> Raster:
 
 
 def _decoded(image: Image.Image) -> Raster:
-    """What Pillow alone tells of an image."""
+    """The raster as Pillow decodes it, without the corrections for particular formats."""
     image = ImageOps.exif_transpose(image)
     profile = image.info.get("icc_profile")
     if image.mode == "CMYK":
@@ -85,7 +85,7 @@ def _decoded(image: Image.Image) -> Raster:
 
 
 def _marked(samples: np.ndarray, key: int | tuple[int, ...] | None) -> np.ndarray | None:
-    """The pixels that have the transparent colour `key`."""
+    """A mask of the pixels that have the transparent colour `key`. None if no key applies."""
     if key is None or samples.shape[2] not in (1, 3) or np.size(key) != samples.shape[2]:
         return None
     colour = np.array(key)
@@ -121,9 +121,9 @@ def _tiff_raster(image: Image.Image) -> Raster:
         raster = _with_low_bytes(raster, data)
     samples = raster.samples
     white_is_zero = tags.get(Tag.PhotometricInterpretation) == _TIFF_WHITE_IS_ZERO
-    if white_is_zero and image.mode == "L":  # the one depth that Pillow has inverted
+    if white_is_zero and image.mode == "L":  # Pillow inverts only 8-bit samples; undo that
         samples = WHITE_8_BIT - samples
-    if image.mode == "I":  # which Pillow holds as int32, whatever the file does
+    if image.mode == "I":  # Pillow holds these as int32; restore the file's own type
         signed = np.max(tags.get(Tag.SampleFormat, 1)) == _TIFF_SIGNED
         samples = samples.astype(f"{'int' if signed else 'uint'}{bits}")
     white = None
@@ -135,7 +135,10 @@ def _tiff_raster(image: Image.Image) -> Raster:
 
 
 def _with_low_bytes(raster: Raster, data: bytes) -> Raster:
-    """The raster of a 16-bit colour file at full depth; unchanged if it is not the file's."""
+    """The raster of a 16-bit colour file at full depth, from the file's bytes.
+
+    The raster is returned unchanged if it no longer matches the file, or the layout is unknown.
+    """
     if not np.array_equal(raster.samples, _decoded(Image.open(io.BytesIO(data))).samples):
         return raster
     image = Image.open(io.BytesIO(data))
@@ -169,7 +172,7 @@ def _netpbm_raster(image: Image.Image, where: object) -> Raster:
     stored = Image.open(io.BytesIO(data))
     maxval = 1 if stored.mode == "1" else int(data[: stored.tile[0].offset].split()[-1])
     is_loaded = not getattr(image, "tile", None)
-    if data[:2] in (b"P4", b"P5", b"P6") and not is_loaded:
+    if data[:2] in (b"P4", b"P5", b"P6") and not is_loaded:  # the binary formats
         image = Image.open(io.BytesIO(_aligned(data, stored, maxval, where)))
     return replace(_decoded(image), white=white, gain=white / maxval)
 

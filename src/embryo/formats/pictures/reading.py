@@ -114,7 +114,8 @@ def _scaled(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Grey or RGB pixels, and their alpha unless all are opaque.
 
-    Both are bytes if the picture is an 8-bit one, and otherwise floats from 0 to 1.
+    Both are bytes if the samples are integers whose white is 1 or 255, or a file's full-range
+    16-bit colour. Otherwise both are floats from 0 to 1.
     """
     samples = raster.samples
     pixels = samples[..., :3] if samples.shape[2] >= 3 else samples[..., 0]
@@ -149,7 +150,8 @@ def _white(
     if white_level is not None and raster.gain != 1:
         white_level = max(round(white_level * raster.gain), 1)
     if alpha is not None:
-        # Alpha shows the range even where the colours are dark, as those of a black logo are.
+        # Include alpha among the samples: it shows their range even if all colours are dark, as in
+        # a black logo.
         is_in_use = alpha.min() < alpha.max()
         if alpha.dtype.kind == "f" or (is_in_use and white_level is None):
             pixels = raster.samples
@@ -169,7 +171,10 @@ def _as_floats(values: np.ndarray, full: float) -> np.ndarray:
 
 
 def _finished(pixels: np.ndarray, resize: int | None) -> np.ndarray:
-    """Floats at the final size. Bytes are resized as bytes, which saves memory on a photograph."""
+    """Floats at the final size, as grey if the three channels are equal.
+
+    Bytes are resized before they are converted, which saves memory on a photograph.
+    """
     height, width = pixels.shape[:2]
     size = fit(width, height, resize) if resize else (width, height)
     if pixels.dtype == np.uint8:

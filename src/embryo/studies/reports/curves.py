@@ -14,7 +14,7 @@ _SAMPLES = 120  # along a curve: enough to look smooth, and few enough for a sma
 _ROUNDING = 1e-6  # evaluations are whole numbers, which `geomspace` may just miss
 _LOG_SCALE_RATIO = 30  # an axis is logarithmic if it spans more; less would get few labels
 _LABEL_WIDTH = 30  # characters that fit in the legend
-_TITLE_WIDTH = 70  # and above a plot
+_TITLE_WIDTH = 70  # characters that fit above a plot
 
 
 def in_plots(families: list[list[Group]]) -> list[list[Group]]:
@@ -30,8 +30,9 @@ def in_plots(families: list[list[Group]]) -> list[list[Group]]:
 def bands(group: Group) -> tuple[np.ndarray, np.ndarray]:
     """Counts of evaluations (samples,), and the quartiles of the best fitness there (3, samples).
 
-    They start where every run has a value. A run that has ended keeps its last fitness.
+    The counts start where every run has a value. A run that has ended keeps its last fitness.
     """
+    # A curve's rows are (evaluations, best fitness).
     runs = [(run.curve, run.summary) for run in group.finished if len(run.curve) and run.summary]
     first = max(curve[0, 0] for curve, _ in runs)
     last = max(summary.evaluations for _, summary in runs)

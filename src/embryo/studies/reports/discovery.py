@@ -18,7 +18,7 @@ from embryo.studies.roster import read_roster
 
 _HISTORY_START = b"phase,generation,"
 _ROSTER_START = b'{"format":'
-_HEAD_BYTES = 64  # enough for either, with its white space
+_HEAD_BYTES = 64  # enough for either of those starts, with white space
 
 
 @dataclass
@@ -68,9 +68,10 @@ def find_runs(folders: Sequence[Path]) -> list[Found]:
 
 
 def _walk(top: Path) -> Iterator[Found]:
-    """The runs under a folder, and then all that its studies planned, as never started.
+    """Yield the runs under a folder, and then every run that its studies planned.
 
-    `find_runs` keeps the first for each path, so of the latter only the missing ones remain.
+    Planned runs are all marked as never started. `find_runs` keeps the first entry for each path,
+    so that mark remains only on runs that were not found.
     """
     planned: list[Path] = []
     unreadable: list[OSError] = []
@@ -90,7 +91,7 @@ def _walk(top: Path) -> Iterator[Found]:
             try:
                 planned += [folder / run for run in read_roster(folder).runs]
             except InputError as error:
-                if _starts_like(folder / STUDY, _ROSTER_START):  # or else another program's
+                if _starts_like(folder / STUDY, _ROSTER_START):  # skip another program's study.json
                     yield Found(folder, trouble=f"damaged: {error}")
     for refusal in unreadable:
         yield Found(Path(refusal.filename), trouble=f"damaged: {refusal.strerror}")
@@ -112,7 +113,7 @@ def _holds_a_run(folder: Path, files: set[str]) -> bool:
 def _starts_like(path: Path, start: bytes) -> bool:
     """Whether a file could begin with `start`, white space aside.
 
-    One that is unreadable, or that ends before it differs, could.
+    A file that is unreadable, or that ends before it differs from `start`, counts as a match.
     """
     try:
         with path.open("rb") as file:

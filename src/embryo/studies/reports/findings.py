@@ -16,7 +16,7 @@ from embryo.errors import InputError
 from embryo.formats.files import read_text
 from embryo.runs.record import LARGEST_JSON_MB, RESULT
 
-_TRAILER_BYTES = 4096  # a cellular model's trailer has some 500, and the run's name
+_TRAILER_BYTES = 4096  # a cellular model's trailer takes some 500 bytes, plus the run's name
 
 
 class Findings(NamedTuple):
@@ -43,7 +43,10 @@ class _Target(msgspec.Struct):
 
     @property
     def repairs_the_picture(self) -> bool | None:
-        """In a file without `reproduced`, `repairs` was also true of a wrong picture."""
+        """`repairs`, corrected for older files, which lack `reproduced`.
+
+        In those files, `repairs` could be true even if the picture was not solved.
+        """
         if self.reproduced is UNSET and self.repairs:
             return bool(self.solved)
         return self.repairs
@@ -94,7 +97,7 @@ def read_findings(folder: Path, settings: dict[str, Any]) -> Findings:
 
 
 def _read_network(path: Path) -> _Network:
-    """From the trailer of a params file, without reading the genome before it."""
+    """Read only the trailer of a params file. If that fails, the network's sizes are None."""
     with contextlib.suppress(OSError, msgspec.MsgspecError, ValueError), path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - _TRAILER_BYTES, 0))

@@ -3,7 +3,7 @@
 A *family* is the groups that have one task, so that their errors can be compared.
 
 A `model_seed` that follows from the seed differs between replicates too. One that the user gave is
-a setting like any other. A run folder does not say which it has, so that is inferred.
+a setting like any other. A run folder does not record whether it was given, so that is inferred.
 """
 
 import json
@@ -26,13 +26,16 @@ def families_of(runs: list[Found]) -> list[list[Replicates]]:
     """The groups of each task, in the order in which they were found."""
     by_task: dict[tuple[str, ...], list[Found]] = defaultdict(list)
     for run in runs:
-        if run.inputs:  # or else it is damaged, or has not started
+        if run.inputs:  # a run without inputs is damaged, or has not started
             by_task[_task_of(run)].append(run)
     return [_grouped(members) for members in by_task.values()]
 
 
 def _task_of(run: Found) -> tuple[str, ...]:
-    """The hashes of the inputs, and any function to minimise, whose hash covers only its shape."""
+    """The hashes of the inputs, and the identity of any function to minimise.
+
+    The identity is needed because a function's input hash covers only the shape of its argument.
+    """
     hashes = [each.sha256 for each in run.inputs]
     return *hashes, str(run.settings.get("function"))
 
@@ -59,9 +62,10 @@ def _grouped(runs: list[Found]) -> list[Replicates]:
 def _with_given_model_seed(alike: list[Found]) -> set[Path]:
     """Of runs that differ only in their two seeds, those whose `model_seed` the user gave.
 
-    That is certain where the seeds do not match. Where they do, it may be by chance: it counts as
-    given if a certain run has the same one. But if runs of several seeds match, they may be a group
-    of their own, and so only a certain run in the same parent folder counts.
+    A `model_seed` that does not follow from the run's seed was certainly given. One that does
+    follow may have been given too, and counts as given if one of the certain runs has the same
+    value. If the doubtful runs have several seeds, they may be a group of their own, so each is
+    compared only with the certain runs in its own parent folder.
     """
     certain = [run for run in alike if not _seeds_match(run)]
     doubtful = [run for run in alike if _seeds_match(run)]
@@ -76,7 +80,7 @@ def _with_given_model_seed(alike: list[Found]) -> set[Path]:
 
 
 def _seeds_match(run: Found) -> bool:
-    """Whether its `model_seed` is the one that it gets from its seed, if the user gives none."""
+    """Whether the run's `model_seed` equals the default for its seed."""
     seed = run.settings["seed"]
     assert isinstance(seed, int)
     return run.settings.get("model_seed") == default_model_seed(seed)

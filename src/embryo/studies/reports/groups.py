@@ -21,9 +21,10 @@ class Group:
         number: Its place in the report, from 1.
         runs: Its runs, finished or not.
         settings: The settings that they share.
-        differences: Those in which groups with the same targets differ, as in "hidden=8".
-        rival: The number of the best group with the same targets: that with the lowest median
-            error, which may be this one. None if there is nothing to compare.
+        differences: Its values of the settings that differ between groups with the same targets,
+            as in "hidden=8".
+        rival: The number of the group that has the lowest median error on the same targets, which
+            may be this group. None if there is nothing to compare.
         p: The p-value of the two-sided Mann-Whitney test of its errors against the rival's, with
             Holm's correction. None for the best group, or if there is no rival.
 
@@ -122,7 +123,7 @@ def compare(runs: list[Found]) -> list[list[Group]]:
 def _label_differences(family: list[Group]) -> None:
     keys = dict.fromkeys(key for group in family for key in group.settings)
     varied = [key for key in keys if _varies(key, family)]
-    if "model" in varied:  # each has keys that the other lacks, which would all be listed
+    if "model" in varied:  # models have different keys; do not list a key just for being absent
         varied = [key for key in varied if _varies_where_set(key, family)]
     for group in family:
         own = group.settings
@@ -154,7 +155,7 @@ def _test_against_best(family: list[Group]) -> None:
 
 
 def _holm(raw: list[float]) -> list[float]:
-    """Holm's correction of p-values for being several. NaN counts as 1."""
+    """Holm's correction of p-values for multiple comparisons. NaN counts as 1."""
     corrected = [1.0] * len(raw)
     highest = 0.0
     for rank, index in enumerate(np.argsort(raw)):

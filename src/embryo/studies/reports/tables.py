@@ -21,7 +21,7 @@ Cell = tuple[str, str]  # a figure, and a remark to put under it
 
 
 def cells(group: Group) -> Iterator[Cell]:
-    """The group's cell in each of the `COLUMNS`."""
+    """The group's table cell for each of the `COLUMNS`."""
     yield f"{group.number}. {group.targets}", group.differences
     yield _runs(group)
     yield _solved(group)
@@ -80,9 +80,9 @@ def _reproduced(group: Group) -> Cell:
 
 def _constructed(group: Group) -> Cell:
     constructed, known = group.count("constructed")
-    constructed_grids, grids = group.count("structure_constructed")
+    constructed_structures, structures = group.count("structure_constructed")
     figure = f"{constructed}/{known}" if known else "-"
-    remark = f"structure {constructed_grids}/{grids}" if grids else ""
+    remark = f"structure {constructed_structures}/{structures}" if structures else ""
     return figure, remark
 
 
@@ -100,7 +100,7 @@ def _rank_test(group: Group) -> Cell:
 
 
 def _short(number: float) -> str:
-    """Three significant digits, or a whole number if it has more."""
+    """Three significant digits, or a whole number from 100 up. NaN is a dash."""
     if math.isnan(number):
         return "-"
     if abs(number) >= 100:
