@@ -2,7 +2,7 @@
 
 - `@kernel` marks a function that Python calls.
 - `@inline` marks one that only compiled code calls. LLVM copies it into each caller.
-- `@part` is like `@inline`, but does not itself ask for that: for large or rarely run functions.
+- `@part` is like `@inline`, but does not force inlining. Use it for large or rarely run functions.
 
 None of them may allocate an array; Python passes in all working memory.
 
@@ -32,7 +32,8 @@ _OPTIONS: dict[str, Any] = {
 }
 INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, **_OPTIONS}
 
-# `njit` would compile a function anew for each constant that it is called with.
+# These use `register_jitable`, since `njit` would compile a function anew for each constant that it
+# is called with.
 inline: Callable[[Callable[..., Any]], Any] = register_jitable(**INLINE_OPTIONS)
 part: Callable[[Callable[..., Any]], Any] = register_jitable(**_OPTIONS)
 
@@ -41,8 +42,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on its first call, so that Python can call it with positional arguments.
 
     There is one variant for each dtype of the first argument and, if there is an argument named
-    `grid`, for each class of that. A call releases the GIL. The machine code is cached on disk, if
-    any cache folder can be written.
+    `grid`, for each class of that argument. A call releases the GIL. The machine code is cached on
+    disk, if any cache folder can be written.
     """
     other_parameters = list(inspect.signature(function).parameters)[1:]
     grid_index = other_parameters.index("grid") if "grid" in other_parameters else None
@@ -50,8 +51,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.cache
     def variant(dtype: np.dtype, grid_class: str) -> Any:
         # Numba names cache files after the function, and notices edits to that function's file
-        # only. A name for each variant, CPU and source rules out stale code, and keeps processes
-        # that compile at the same time from saving different code under one name.
+        # only. So the function is renamed for each variant, CPU and source. That rules out stale
+        # code, and keeps concurrent processes from saving different code under one name.
         renamed = types.FunctionType(function.__code__, function.__globals__)
         fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
         renamed.__qualname__ = f"{function.__name__}_{dtype}{grid_class}_{fingerprint}"
@@ -81,7 +82,7 @@ class _Compilations(event.Listener):
     """Follows Numba's compilations in this process. Loading from the cache does not count as one.
 
     Attributes:
-        depth: How many are under way: one function's starts those of the functions that it calls.
+        depth: How many compilations are under way. They nest, as a function's callees compile too.
         seconds: The time that finished compilations took.
         announce: If set, it is called once, when the next compilation starts.
     """

@@ -3,7 +3,7 @@
 A network and its working memory are three arrays:
 
 - `weights` (weight) lists each neuron as its bias followed by its weights, layer after layer.
-- `widths` (1 + layers) gives the number of inputs, and then that of each layer's neurons.
+- `widths` (1 + layers) gives the number of inputs, and then the size of each layer.
 - `neurons` (sum of the widths, lane) has a row for each input, and then for each neuron.
 
 A neuron's *pre-activation* is its bias plus its weighted inputs, before tanh. An index is cast to
@@ -26,7 +26,8 @@ the next, the stride from one input to the next, and whether a bias precedes eac
 Rows = tuple[int, int]
 """The start and stop of a range of rows in `neurons`."""
 
-# Only AVX-512 has the registers for tanh beside a block's sums. Others apply it in a second pass.
+# Only AVX-512 has enough registers for tanh beside a block's sums. On other CPUs, tanh is applied
+# in a second pass.
 _TANH_IN_BLOCK = HAS_AVX512
 
 
@@ -85,7 +86,10 @@ def multiply(
     outputs: Rows,
     activate: bool,
 ) -> None:
-    """Set the rows `outputs` to the matrix times the rows `inputs`; if `activate`, to its tanh."""
+    """Set the rows `outputs` to the matrix times the rows `inputs`, plus any biases.
+
+    If `activate`, apply tanh to the result.
+    """
     first, neuron_stride, input_stride, biased = matrix
     row, end = outputs
     while row < end:

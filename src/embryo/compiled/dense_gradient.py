@@ -2,10 +2,10 @@
 
 It takes two more arrays of working memory:
 
-- `deltas` is laid out like `neurons`, and holds the loss's derivative by each input and by each
-  neuron's pre-activation.
+- `deltas` is laid out like `neurons`, and holds the loss's derivative with respect to each input
+  and each neuron's pre-activation.
 - `gradient_sums` (weight, lane) holds partial sums. Those of a row add up to the loss's derivative
-  by that weight.
+  with respect to that weight.
 """
 
 import numpy as np
@@ -30,7 +30,7 @@ def _add_layer_gradient(
 
     Two neurons at a time share each load of an input.
     """
-    stride = row - input_row + 1
+    stride = row - input_row + 1  # each neuron has a bias, and then a weight for each input
     bias_input = filled(neurons, 1)
     for j in range(row, end, 2):
         at = first_bias + (j - row) * stride
@@ -69,7 +69,7 @@ def backward(
         first_bias -= widths[layer] * (fan_in + 1)
         _add_layer_gradient(gradient_sums, first_bias, neurons, deltas, input_row, row, end)
         if layer > 1 or to_inputs:
-            transposed = (first_bias + 1, 1, fan_in + 1, False)
+            transposed = (first_bias + 1, 1, fan_in + 1, False)  # a `Matrix`, with strides swapped
             multiply(weights, transposed, deltas, (row, end), (input_row, row), False)
         if layer > 1:
             for k in range(input_row, row):
@@ -105,7 +105,7 @@ def fit_gradient(
 ) -> None:
     """The errors and gradient of a network that is to map `inputs` (input, cell) to `colours`.
 
-    Each last neuron gives one channel of `colours` (channel, cell), as (1 + tanh) / 2.
+    Each neuron of the last layer gives one channel of `colours` (channel, cell), as (1 + tanh) / 2.
     `squared_errors` (1, cell) gets each cell's sum over the channels. The gradient of their sum,
     weighted by `importance` (1, cell), is added to `gradient` (weight).
 
@@ -119,6 +119,7 @@ def fit_gradient(
             activation = tanh(load(neurons, output_row + k, 0))
             error = (1 + activation) * 0.5 - load(colours, k, i)
             squares += error * error
+            # The 2 from the square cancels the 1/2 in the colour.
             derivative = 1 - (1 - cross_entropy) * activation * activation
             store(deltas, output_row + k, 0, load(importance, 0, i) * error * derivative)
         store(squared_errors, 0, i, squares)

@@ -98,7 +98,7 @@ def emit_min(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _result_type(a: Any, b: Any) -> PackType | None:
-    """None leaves an operation without packs to Numba."""
+    """The type of the first operand that is a pack. If neither is, None leaves it to Numba."""
     for kind in a, b:
         if isinstance(kind, PackType):
             return kind

@@ -63,6 +63,7 @@ def packed(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
 
 def new_gradient_sums(count: int, dtype: DTypeLike) -> np.ndarray:
     """Zeros (count, lanes in one register) for `add_products` to add to."""
+    # Allocate `count` aligned packs, view them as one register to a row, and keep the first rows.
     registers = aligned_zeros(count, 1, dtype).reshape(REGISTERS_PER_PACK * count, -1)
     return registers[:count]
 
@@ -181,7 +182,7 @@ def add_products(typing: Any, sums: Any, row: Any, a: Any, b: Any) -> Any:
     """Add the products of two packs' lanes to `sums[row]`, which is one register wide.
 
     The sum of that row grows by the packs' dot product. Summing across lanes is slow, so the
-    caller does that once, at the end.
+    caller sums the row only once, at the end.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:

@@ -1,6 +1,6 @@
 """tanh of a pack, as the rational function x·P(x²)/Q(x²).
 
-That takes only arithmetic that packs have, and its *relative* error is small even near 0.
+This form needs only the arithmetic that packs have, and its *relative* error is small even near 0.
 """
 
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def _lambert(limit: float, terms: int) -> _Rational:
     p = np.array([0.0])
     q = np.array([1.0])
     for odd in range(2 * terms - 1, 0, -2):
-        next_q = np.polyadd(odd * q, np.append(p, 0))
+        next_q = np.polyadd(odd * q, np.append(p, 0))  # appending a 0 multiplies by x²
         p = q
         q = next_q
     numerator = np.trim_zeros(p / q[-1], "f")

@@ -1,7 +1,7 @@
 """The base of optimisers from libraries, which are *asked* for points and *told* their scores.
 
-A library's own state is never saved. To resume one, it is set up with the same seed and told the
-same scores again, which needs no evaluation.
+A library's internals are never saved. To resume a search, the library is set up with the same seed
+and told the same scores again, which needs no evaluation.
 """
 
 import zlib
@@ -30,7 +30,7 @@ class AskAndTell(Optimiser):
         self.objective = objective
         self.seed = int(rng.integers(1 << 62))
         self._scores = Log(objective.goals)
-        self._told = 0  # how many of those the library has been told
+        self._told = 0  # how many of the logged scores the library has been told
         self._rng = rng
         self._checksum = 0  # of the points whose scores were told last
 
@@ -40,7 +40,7 @@ class AskAndTell(Optimiser):
 
     @abstractmethod
     def tell(self, scores: np.ndarray) -> None:
-        """Their scores, as (point, goal)."""
+        """Tell the library the scores (point, goal) of the population that `ask` returned."""
 
     def catch_up(self, check: Callable[[], None]) -> None:
         """Replay the logged scores.

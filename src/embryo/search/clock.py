@@ -1,7 +1,7 @@
 """A search's time limit, and requests to stop.
 
 The limit includes the last *verification*: the exact replay that makes a genome a result. So
-searching ends at an earlier *deadline*, which leaves a *reserve* of time for it.
+searching ends at an earlier *deadline*, which leaves a *reserve* of time to verify.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 from embryo.compiled.compiler import compilations
 
-# Seconds for which a verification may go on, so that the newest genome counts.
+# Seconds for which a verification may overrun, so that the newest genome can become the result.
 _GRACE_AFTER_LIMIT = 0.25
 _GRACE_AFTER_INTERRUPT = 0.5
 # The reserve, as a multiple of the time that the latest verification took.
@@ -25,17 +25,17 @@ class Finished(Exception):  # noqa: N818
 
 
 def _now() -> float:
-    """Stands still while kernels compile, so that a first run gets its full time."""
+    """The time in seconds, less that of finished compilations, so a first run loses no time."""
     return time.monotonic() - compilations.seconds
 
 
 class Clock:
-    """Counts the seconds of a search. Long jobs call `check`, which ends them when it is time.
+    """Counts the seconds of a search. Long jobs call `check`, which raises when they must end.
 
     Attributes:
         share: how much of the time limit may have passed when the present phase ends.
-        closing: seconds to keep back for measuring the result.
-        unwanted: asked on every check; if it is true, the search is interrupted.
+        closing_seconds: seconds to keep back for measuring the result.
+        should_stop: called by `check`. If it returns true, the search is interrupted.
     """
 
     def __init__(self, time_limit: float | None) -> None:
@@ -48,7 +48,7 @@ class Clock:
         self._interrupted_at: float | None = None
         self._checking = True
         self._verifying = False
-        self._verification = 0.0  # the seconds that the latest one took
+        self._verification = 0.0  # the seconds that the latest verification took
 
     @property
     def seconds(self) -> float:
@@ -70,7 +70,7 @@ class Clock:
             self._interrupted_at = time.monotonic()
 
     def pause(self, at_least: float = 0.0) -> None:
-        """Stand still, at so many seconds or more, while a resumed search catches up."""
+        """Stop the clock until `go_on`. If it shows less than `at_least` seconds, advance it."""
         self._paused_at = max(self.seconds, at_least)
 
     def go_on(self) -> None:
@@ -80,7 +80,7 @@ class Clock:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """Around work that rebuilds what an earlier run had, and so is not paid for twice."""
+        """Stop the clock in this block, so that rebuilding an earlier run's work costs no time."""
         was_running = self._paused_at is None
         self.pause()
         try:
@@ -91,7 +91,7 @@ class Clock:
 
     @contextlib.contextmanager
     def unchecked(self) -> Iterator[None]:
-        """Around short work without which there would be no result."""
+        """Turn `check` off in this block, for short work without which there is no result."""
         self._checking = False
         try:
             yield
@@ -100,7 +100,7 @@ class Clock:
 
     @contextlib.contextmanager
     def verifying(self) -> Iterator[None]:
-        """Around a verification, which may use the time that was kept back for it."""
+        """Time the verification in this block, and let it run into the reserve."""
         began = _now()
         self._verifying = True
         try:
@@ -110,7 +110,11 @@ class Clock:
             self._verifying = False
 
     def check(self) -> None:
-        """Raise `Finished` if the work under way should end. Cheap, and safe in any thread."""
+        """Raise `Finished` if the work under way should end. Cheap, and safe in any thread.
+
+        Work normally ends at the deadline. A verification, and any work before the first
+        verification has finished, may go on until just after the time limit.
+        """
         if not self._checking:
             return
         if self.should_stop():

@@ -28,14 +28,14 @@ from embryo.search.cmaes_settings import CmaesSettings
 from embryo.search.objective import BlackBox
 from embryo.search.optimiser import Attempt
 
-_FULL_COVARIANCE_UP_TO = 1000  # weights; beyond, the matrix costs more than it can learn
+_FULL_COVARIANCE_UP_TO = 1000  # weights; with more, a full matrix costs more than it gains
 # From 300 weights, pycma spends two samples on its two-point adaptation of the step size (TPA),
-# and in a small population one on a mirror. At least one more has to be random.
+# and in a small population one on a mirrored sample. At least one more has to be random.
 _SMALLEST_TWO_POINT_POPULATION = 4
-# The share of the covariance matrix that a generation replaces. Near 1, it turns singular.
+# The share of the covariance matrix that a generation replaces. Near 1, the matrix turns singular.
 _FASTEST_LEARNING_RATE = 0.5
 # pycma holds some ten copies of a population (pymoo, 17) and eight of a full covariance matrix,
-# so each of these takes about 1 GB.
+# so a search at either of these limits takes about 1 GB.
 MAX_POPULATION_WEIGHTS = 10_000_000
 MAX_FULL_COVARIANCE_WEIGHTS = 4000
 
@@ -48,8 +48,8 @@ def default_population(size: int) -> int:
 def check_size(weights: int, population: int | None, settings: CmaesSettings) -> None:
     """Refuse a search that would not fit in memory.
 
-    Without a `population`, it is that of the settings, or else CMA-ES's usual one. NSGA-II has no
-    covariance matrix: give its population, and `CmaesSettings()`.
+    `population` defaults to that of the settings, or else to CMA-ES's usual one. For NSGA-II, which
+    has no covariance matrix, pass its population and `CmaesSettings()`.
     """
     population = population or settings.population or default_population(weights)
     if population * weights > MAX_POPULATION_WEIGHTS:
@@ -97,7 +97,7 @@ class CmaEs(AskAndTell):
         if np.ptp(steps):
             options["CMA_stds"] = steps / steps.max()
         es = _pycma().CMAEvolutionStrategy(self._start, steps.max(), options)
-        # This check only warns, but two-point adaptation draws on the global generator for it.
+        # Turn off a check that only warns, since it draws from NumPy's global random generator.
         es.adapt_sigma.check_consistency = lambda _: None
         return es
 
@@ -115,7 +115,8 @@ class CmaEs(AskAndTell):
             sampler = self._es.sm
             self._es.tell(self._asked, combined.tolist())
             if self._es.sm is not sampler:
-                # For the switch to the full matrix, pycma builds a sampler without our options.
+                # On switching to the full matrix, pycma builds a sampler without our options, so
+                # set them again.
                 self._es.sm.randn = self._es.opts["randn"]
                 self._es.sm.lazy_update_gap = self._es.opts["updatecovwait"]
             # Equal scores mean a plateau, such as no embryo settling, and not convergence.
@@ -124,7 +125,7 @@ class CmaEs(AskAndTell):
 
 @contextlib.contextmanager
 def _calling_pycma(settings: CmaesSettings) -> Iterator[None]:
-    """Silences its warnings, and blames a numerical failure on the settings that were changed."""
+    """Silence pycma's warnings. A failure becomes an `InputError` that names changed settings."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -163,7 +164,10 @@ def _diagonal_generations(settings: CmaesSettings, size: int, population: int) -
 
 
 def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, Any]:
-    """The settings as pycma's options. None is a user's text, which pycma would evaluate."""
+    """The settings as pycma's options.
+
+    pycma evaluates options that are strings, so no option may hold a user's text.
+    """
     diagonal = _diagonal_generations(settings, size, population)
     options = _recombination(settings, population) | {
         "popsize": population,
@@ -182,7 +186,8 @@ def _options(settings: CmaesSettings, size: int, population: int) -> dict[str, A
         "CMA_on": factor,
         "CSA_dampfac": settings.damping_factor,
         "updatecovwait": settings.decompose_every or usual_wait,
-        # Negative weights need a fresh decomposition, or a variance can turn negative.
+        # The active update (negative weights) is off if decompositions are rarer than usual. With
+        # a stale decomposition, it can make a variance negative.
         "CMA_active": (settings.decompose_every or 0) <= max(usual_wait, 1),
         "tolfun": settings.tol_fun,
         "tolfunhist": settings.tol_fun_hist,
@@ -214,7 +219,10 @@ def _recombination(settings: CmaesSettings, population: int) -> dict[str, Any]:
 
 
 def _learning_rate(options: dict[str, Any], size: int, diagonal: bool) -> float:
-    """pycma's learning rate for the covariance: that of the rank-one plus the rank-mu update."""
+    """pycma's learning rate for the covariance: that of the rank-one plus the rank-mu update.
+
+    If `diagonal`, return the larger of the rates for a full and for a diagonal matrix.
+    """
     cheap = options | {"CMA_diagonal": True}  # builds no matrix, but works out both kinds of rate
     rates = _pycma().CMAEvolutionStrategy(np.zeros(size), 1, cheap).sp
     full_rate = rates.c1 + rates.cmu

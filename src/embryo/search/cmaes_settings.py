@@ -1,4 +1,4 @@
-"""The settings of CMA-ES. They are apart from it so that reading them loads no library."""
+"""The settings of CMA-ES. They are apart from cmaes.py, so that reading them is quick."""
 
 from typing import Annotated, Literal
 

@@ -19,16 +19,16 @@ class DescentHyperparameters:
     # A loss above `leap_ratio` times the best plus `leap_margin` means an unstable development.
     leap_ratio: float = 2.0
     leap_margin: float = 0.003
-    rate_after_leap: float = 0.6  # a factor, so that the same leap is not made again
+    rate_after_leap: float = 0.6  # multiplies the rate, so that the leap is not repeated
     recovery: float = 1.1  # the factor by which the rate comes back after each new best
-    leniency: float = 1.1  # each leap raises the bar, in case the best loss was luck
+    leniency: float = 1.1  # multiplies that threshold after a leap, in case the best was luck
 
 
 HYPERPARAMETERS = DescentHyperparameters()
 
 
 class Batches(Stateful):
-    """Holds an objective's state, so that several descents can go on through the same batches."""
+    """The position in an objective's series of batches, which several descents can share."""
 
     changing = ("position",)
 
@@ -46,7 +46,8 @@ def descend(
 ) -> Attempt[Differentiable]:
     """Descend from the attempt's point. An iteration counts as one evaluation.
 
-    Pass an earlier descent's `soap` or `batches` to go on with its moments, or where it left off.
+    Pass an earlier descent's `soap` to keep its moments, and its `batches` to go on from its last
+    batch. Returns `attempt`, updated with the best point.
     """
     soap = soap or Soap(attempt.objective.shapes)
     batches = batches or Batches(attempt.objective)
@@ -55,8 +56,9 @@ def descend(
 
 
 class _Descent(Optimiser):
-    """If the budget will end first, the rate cools by then instead.
+    """Descent with SOAP, whose learning rate warms up, holds, and then falls to 0.
 
+    The rate reaches 0 at the last iteration, or at the end of the budget if that comes first.
     If the loss leaps, descent goes back to its best point at a lower rate.
     """
 
@@ -85,7 +87,7 @@ class _Descent(Optimiser):
         self._point = attempt.point.copy()
         self._taken = 0
         self._rate_factor = 1.0
-        self._leap = math.inf  # the loss that counts as one
+        self._leap = math.inf  # a loss above this counts as a leap
 
     @np.errstate(over="ignore", invalid="ignore")
     def advance(self, allowed: int) -> Generation:
@@ -114,7 +116,7 @@ class _Descent(Optimiser):
             share_left = min(share_left, self._tracker.clock.seconds_left / self._seconds)
         self._taken += 1
         warm_up = self._taken / HYPERPARAMETERS.generation
-        schedule = min(1, warm_up, share_left / HYPERPARAMETERS.cooling)
-        rate = self._rate_factor * self._rate * schedule
+        rate_share = min(1, warm_up, share_left / HYPERPARAMETERS.cooling)
+        rate = self._rate_factor * self._rate * rate_share
         self._point -= rate * self._soap.direction(found.gradient)
         return found.losses

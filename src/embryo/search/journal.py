@@ -1,8 +1,8 @@
 """What a search leaves behind so that it can be resumed.
 
 A search is resumed by running its schedule again. Each attempt has an *entry* in the journal, from
-which it takes its outcome without running its optimiser. Only the last entry holds an optimiser's
-state, since only that attempt may have to go on.
+which the attempt is restored without running its optimiser. Only a phase's last entry holds a
+snapshot of the optimiser, since only that attempt may have to go on.
 """
 
 from embryo.search.state import State
@@ -34,7 +34,7 @@ class Journal:
 
     @property
     def phase(self) -> State:
-        """The present one. It is empty if its premise has changed."""
+        """The present phase's record. Empty if the phase is new, or its premise has changed."""
         later = self.phases[self._phase :]
         return later[0] if later and later[0]["premise"] == self._premise else {}
 
@@ -58,6 +58,7 @@ class Journal:
             skipped = [{"premise": None}] * self._phase
             earlier = (self.phases + skipped)[: self._phase]
             self.phases[:] = [*earlier, {"premise": self._premise, "entries": []}]
+        # `_read` counts the present attempt, so that attempt's entry is at `_read - 1`.
         if self._read > 1:
             self.entries[self._read - 2].pop("optimiser", None)
         self.entries[self._read - 1 :] = [entry]

@@ -54,7 +54,7 @@ class Archive(Stateful):
         self._genomes.flags.writeable = False  # so that saving it needs no copy
 
     def pick(self, rng: np.random.Generator) -> np.ndarray:
-        """An elite: the better, the likelier. Zeros if there is none."""
+        """A random genome of the archive, favouring the better ones. Zeros if it is empty."""
         rank = int(rng.exponential(_MEAN_RANK))
         count, size = self._genomes.shape
         return self._genomes[rank % count].copy() if count else np.zeros(size)
@@ -63,8 +63,8 @@ class Archive(Stateful):
 class Emitter(CmaEs):
     """A run of CMA-ES that offers every genome that it tries to one of several archives.
 
-    That one is `archives[chosen]`. It holds the others too, so that they are saved: a checkpoint
-    has only the last optimiser's state.
+    Genomes go to `archives[chosen]`. The emitter holds the other archives too, so that they are
+    saved: a checkpoint has a snapshot of only the last optimiser.
     """
 
     changing = *CmaEs.changing, "_archives"

@@ -12,13 +12,13 @@ from embryo.search.ask_and_tell import AskAndTell
 from embryo.search.objective import BlackBox
 from embryo.search.state import State
 
-# On every weight, unless the start lies further out. NSGA-II needs bounds, and scales its mutations
-# by them: wider ones allow stronger weights, but make the search coarser.
+# The bound on each weight's magnitude, unless the first population has a larger weight. NSGA-II
+# scales its mutations by the bounds: wider ones allow stronger weights, but a coarser search.
 _BOUND = 10.0
 
 
 class Nsga2(AskAndTell):
-    """One run of NSGA-II from a first population. Both attributes are its carried state.
+    """One run of NSGA-II from a first population. `carried_state` returns both attributes.
 
     Attributes:
         points: the present population, as (point, size).

@@ -43,7 +43,7 @@ class Outcome:
 
     @property
     def success(self) -> str | None:
-        """If it meets the search's aim: the name of that reason to stop."""
+        """The name of the reason to stop if the genome meets the search's aim, or else None."""
         return None
 
     def is_final(self, has_budget: bool) -> bool:
@@ -98,7 +98,7 @@ class Gradient(NamedTuple):
     """What `Differentiable.gradient` returns."""
 
     losses: np.ndarray  # one for each goal
-    gradient: np.ndarray  # of their combination
+    gradient: np.ndarray  # of the combined loss, with respect to the point
     state: State  # to pass to the next call
 
 
@@ -106,7 +106,7 @@ class Differentiable(Objective):
     """An objective for gradient descent.
 
     Each gradient may be taken on another batch of the problem. What decides the batch, such as a
-    pool of grown embryos, is a state that the optimiser keeps and passes in.
+    pool of grown embryos, is in the argument `state`, which the optimiser keeps between calls.
 
     Attributes:
         size: the length of a point.

@@ -21,7 +21,7 @@ class Attempt(Stateful, Generic[Kind_co]):
     Attributes:
         stage: its name in the output and in history.csv.
         point: where it starts, and later its best point, (size,).
-        score: that point's.
+        score: the score of the best point.
         verified: what `score` was when the point was last verified.
     """
 
@@ -51,7 +51,7 @@ class Optimiser(Stateful, ABC):
     """One run of an algorithm. It lists its state in `changing`, so that it can be resumed."""
 
     done = False
-    not_saved: tuple[str, ...] = ("done",)  # the journal has it
+    not_saved: tuple[str, ...] = ("done",)  # the journal records it in `carried_state`
 
     @abstractmethod
     def advance(self, allowed: int) -> Generation:
@@ -61,7 +61,10 @@ class Optimiser(Stateful, ABC):
         """After `restore`, rebuild whatever was not saved. Call `check` between long steps."""
 
     def carried_state(self) -> State:
-        """What the schedule needs of it once it has ended. The journal keeps nothing else of it."""
+        """What the schedule needs from the optimiser once it has ended.
+
+        The journal drops the rest of an optimiser when it records the next attempt.
+        """
         return {"done": self.done}
 
 

@@ -16,7 +16,7 @@ class SoapHyperparameters:
     """Longer memories give steadier steps, but are slower to follow a changing loss."""
 
     beta1: float = 0.93  # Adam's decay of the momentum
-    beta2: float = 0.96  # that of the second moments and the covariances
+    beta2: float = 0.96  # the decay of the second moments and of the covariances
     epsilon: float = 1e-14  # only prevents 0 / 0, so that tiny gradients still give full steps
     # Gradients through many steps of development can explode. Their norm is clipped to
     # `clip_ratio` times its running mean, and to `max_norm`.
@@ -93,7 +93,10 @@ class Soap(Stateful):
         self._mean_norm = 0.0
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
-        """What to subtract from the point, times a learning rate. Both arrays are (size,)."""
+        """The step (size,) for a gradient (size,). Scale it by a learning rate, and subtract it.
+
+        A gradient that is zero or not finite gives a step of zeros, and leaves the moments alone.
+        """
         hyper = HYPERPARAMETERS
         norm = float(np.linalg.norm(gradient))
         if not 0 < norm < np.inf:  # a chaotic development can overflow

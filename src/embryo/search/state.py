@@ -7,7 +7,7 @@ import numpy as np
 
 State = dict[str, Any]
 
-_SAMPLED_NUMBERS = 256  # of an array, by which to notice that it has changed
+_SAMPLED_NUMBERS = 256  # at most so many of an array's numbers are compared, to notice a change
 
 
 class Stateful:
@@ -47,7 +47,7 @@ class Stateful:
 
 
 def check_constants(owner: Stateful, before: dict[str, object]) -> None:
-    """Raise if state has changed that a checkpoint would lose."""
+    """Raise `TypeError` if an attribute that no checkpoint saves has changed since `before`."""
     for name, summary in owner.constants().items():
         if name not in before or summary != before[name]:
             raise TypeError(f"{name} changes, so list it in `changing` or in `not_saved`")
@@ -58,7 +58,10 @@ def _is_cached(kind: type, name: str) -> bool:
 
 
 def _summary(value: object) -> object:
-    """Data is summed up by its content, and any other object by its identity."""
+    """A value to compare later: the content of data, or the identity of any other object.
+
+    A large array is only sampled, so a change to it may be missed.
+    """
     if isinstance(value, np.ndarray):
         stride = value.size // _SAMPLED_NUMBERS + 1
         return value.shape, value.flat[::stride].tobytes()

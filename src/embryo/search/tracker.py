@@ -1,7 +1,7 @@
 """Keeps a search's budget and its best verified genome, and says when to stop.
 
 A *budget* is a limit on evaluations, generations or seconds. A resumed search runs its schedule
-again from the start, taking each attempt's outcome from the journal. Until it reaches the last
+again from the start, restoring each attempt from the journal. Until it reaches the last
 entry it is *catching up*: the clock stands still, and no budget ends it.
 """
 
@@ -35,7 +35,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Progress:
-    """The state of a search after a generation, as `progress=` gets it.
+    """How a search stands after a generation, as `progress=` gets it.
 
     Attributes:
         phase: 0, or 1 while a variable grid is coloured. Each phase counts its own generations.
@@ -72,7 +72,7 @@ class Progress:
 class Tracker:
     """Drives optimisers, and ends the search by raising `Finished`.
 
-    Only a time limit or an interruption makes what it does depend on the clock.
+    A search depends on the clock only if it has a time limit, or is interrupted.
 
     Attributes:
         rng: the only generator that a search may draw from. The journal records its state.
@@ -82,7 +82,8 @@ class Tracker:
         start: the genome that the phase goes on from, if it does not start afresh.
         best: the phase's best verified genome.
         catching_up: whether a resumed phase has yet to reach the end of its journal.
-        on_caught_up: called when it has, with the phase, its generation and its best genome.
+        on_caught_up: called when catching up ends, with the phase, its generation and its best
+            genome.
     """
 
     def __init__(self, settings: RunSettings, budget: State) -> None:
@@ -121,7 +122,7 @@ class Tracker:
         self.phase += 1
         self.generation, self.evaluations = spent or Counts()
         entropy = [abs(seed), seed < 0, self.phase]
-        if self.generation:  # going on from its best genome, it should not repeat its attempts
+        if self.generation:  # use a new stream, so as not to repeat the earlier run's attempts
             entropy.append(self.generation)
         self.rng.bit_generator.state = np.random.PCG64(entropy).state
         self.journal.begin_phase(premise)
@@ -129,7 +130,7 @@ class Tracker:
         self.start = start
         self.best = start
         self._attempt: Attempt[Objective] | None = None
-        # If it was interrupted before it had caught up with the phase before, it never will.
+        # A run that was interrupted while catching up with the previous phase stays `catching_up`.
         self.catching_up = self.catching_up or bool(self.journal.entries)
         if self.catching_up:
             self.clock.pause()
@@ -155,8 +156,9 @@ class Tracker:
     ) -> State:
         """Advance an optimiser until it is done, exhausts `patience`, or scores `goal` or less.
 
-        The attempt is updated with the best point. Returns the optimiser's `carried_state`: read
-        that, and not the optimiser, which does not run while a resumed search catches up.
+        The attempt is updated with the best point. Returns the optimiser's `carried_state`. Read
+        that instead of the optimiser, which does not run while a resumed search catches up.
+        Raises `Finished` if the whole search should end.
         """
         self._attempt = attempt
         patience = patience or Patience(math.inf)
@@ -173,7 +175,7 @@ class Tracker:
             assert self.best
             over = optimiser.done or attempt.score <= goal or patience.exhausted_by(attempt.score)
             generations += 1
-            if over or generations.bit_count() == 1:  # at powers of two, as it takes time
+            if over or generations.bit_count() == 1:  # the check is slow, so only at powers of two
                 check_constants(optimiser, constants)
             entry = {
                 **heading,
@@ -190,7 +192,7 @@ class Tracker:
         return entry["carried_state"]
 
     def verify(self, attempt: Attempt[Objective]) -> None:
-        """Replay the attempt's best point, unless that is done, and keep it if it is the best."""
+        """`offer` the attempt's best point, unless that point has been verified already."""
         if attempt.score < attempt.verified or not self.best:
             self.offer(attempt.objective, attempt.point)
             attempt.verified = attempt.score
@@ -204,9 +206,9 @@ class Tracker:
                 self.best = outcome
 
     def finish_attempt(self, attempt: Attempt[Objective] | None = None) -> None:
-        """Verify a finished attempt, and end the search if its goal is reached.
+        """Verify a finished attempt, if given, and end the search if its goal is reached.
 
-        Without a budget, any success counts as that, even one that could still be improved.
+        Without a budget or `stop_fitness`, any success ends the search, even an improvable one.
         """
         if attempt:
             self.verify(attempt)
@@ -216,7 +218,7 @@ class Tracker:
             self.stop_on_success()
 
     def stop_on_success(self) -> None:
-        """End the search if the best genome meets its aim, unless the user has set another."""
+        """End the search if the best genome is a success, unless `stop_fitness` is set."""
         if self.best and self.settings.stop_fitness is None and (reason := self.best.success):
             raise Finished(reason)
 
@@ -233,7 +235,8 @@ class Tracker:
     def end_phase(self, stop: str) -> Outcome | None:
         """Record why the phase ended, and return its best genome.
 
-        The attempt that was cut short is verified first, if there is time.
+        The attempt that was cut short is verified first, if there is time. An interruption is not
+        recorded. Raises `DivergedError` if the phase ended otherwise while still catching up.
         """
         if self.catching_up:
             if stop != "interrupted":
@@ -251,9 +254,11 @@ class Tracker:
     def _count(
         self, attempt: Attempt[Objective], point: np.ndarray, score: float, cost: int
     ) -> None:
-        """Take in a generation's best point, and verify it if it is promising or the last.
+        """Record a generation's best point and its cost.
 
-        The counts move last, so a generation whose verification is cut short does not count.
+        The attempt is verified if it is promising, if nothing is verified yet, or if the budget is
+        now spent. The counts are updated afterwards, so a generation whose verification is cut
+        short does not count.
         """
         spent = Counts(self.generation + 1, self.evaluations + cost)
         if score < attempt.score:
@@ -297,7 +302,7 @@ class Tracker:
     def _restore(
         self, entry: State, attempt: Attempt[Objective], optimiser: Optimiser, patience: Patience
     ) -> None:
-        """Put the search in the state that a journal entry records."""
+        """Restore the search from a journal entry. At the phase's last entry, stop catching up."""
         self.clock.check()
         self.clock.pause(entry["seconds"])
         try:

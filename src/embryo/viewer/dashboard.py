@@ -1,6 +1,6 @@
 """The layout of the window.
 
-From top to bottom: a header with the status and the state of the controls; the scene's panels; a
+From top to bottom: a header with the status, the speed and the noise's σ; the scene's panels; a
 row of cards, each with the curve of one measurement over the steps; and a footer for hints.
 All lengths are in screen pixels.
 """
@@ -31,7 +31,7 @@ _LINE_HEIGHT = 20
 _HEADER_HEIGHT = 30
 _FOOTER_HEIGHT = 24
 
-# With more panels than this, equal sizes would make the main one too small. It then stands alone.
+# With more panels than this, the main one gets its own column. Equal sizes would make it too small.
 _MOST_EQUAL_PANELS = 4
 _MAIN_PANEL_SHARE = 0.5  # of the width, at most
 _MAIN_PANEL_MIN_WIDTH = 100
@@ -84,7 +84,7 @@ class Dashboard:
         self._paint_header(screen, inner, status, controls)
         self._text.write(screen, footer, (inner.x, inner.bottom - 15), inner.w)
 
-        width = inner.w + _GAP  # every column ends in a gap, and the last one's is the margin
+        width = inner.w + _GAP  # every column ends in a gap; the last gap is the window's margin
         curves_height = int(np.clip(inner.h * _CURVES_SHARE, *_CURVES_HEIGHTS))
         curves_top = inner.bottom - _FOOTER_HEIGHT - curves_height
         panels_top = inner.y + _HEADER_HEIGHT
@@ -214,5 +214,5 @@ def _abbreviated(title: str, width: int) -> str:
 
 
 def _formatted(value: float) -> str:
-    """Whole numbers in full while they are short, and all others to three digits."""
+    """A value from 100 up to 1e7 as a whole number, and any other to three significant digits."""
     return f"{value:,.0f}" if 100 <= value < 1e7 else f"{value:.3g}"

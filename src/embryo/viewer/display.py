@@ -9,7 +9,8 @@ NO_DISPLAY = "there is no display; write a file instead, with embryo-view RUN --
 def has_display(driver: str = "") -> bool:
     """Whether a window would be seen. `driver` is SDL's video driver, if it has started.
 
-    Without a screen, SDL falls back on an invisible driver. That counts only if the user chose it.
+    Without a screen, SDL falls back on an invisible driver. That counts as a display only if the
+    user has set `SDL_VIDEODRIVER`.
     """
     if os.environ.get("SDL_VIDEODRIVER"):
         return True

@@ -29,14 +29,14 @@ _SIGNED_ANCHORS = np.array(
 _SIGNED_PALETTE = np.column_stack(
     [np.interp(np.linspace(0, 4, 255), range(5), channel) for channel in _SIGNED_ANCHORS.T]
 )
-_ZERO_LEVEL = 127
+_ZERO_LEVEL = 127  # the middle of the palette's 255 levels
 _LEAST_LIMIT = 0.01  # of a signed panel, so that rounding noise does not show in full colour
 
 _GIF_COLOURS = 256  # in one frame
 _MARK_COLOURS = 2  # OUTLINE and DOT
 
 # Lengths, in pixels of the image.
-_THINNEST_OUTLINED_CELL = 3  # an outline would hide a smaller one
+_THINNEST_OUTLINED_CELL = 3  # an outline would hide a smaller cell
 _LARGEST_DOT = 4  # so that dots do not hide the picture
 _WHOLE_ZOOM_ABOVE = 5  # below it, rounding the zoom down would waste too much room
 _LARGEST_SHEET_PANEL = 1024  # keeps a sheet of large pictures quick to write
@@ -195,7 +195,8 @@ def _dot_pixels(dots: np.ndarray, zoom: float) -> np.ndarray:
 def _quantized(pixels: bytes, size: tuple[int, int], quick: bool) -> Image.Image:
     """RGB pixels as an image with a palette, which has room left for the marks."""
     image = Image.frombytes("RGB", size, pixels)
-    # The octree merges near colours even where all would fit, as those of a grey picture do.
+    # The quick octree method merges similar colours even if all would fit, as a grey picture's do.
+    # So it is used only when there are too many colours.
     rough = quick and image.getcolors(_GIF_COLOURS) is None
     method = Image.Quantize.FASTOCTREE if rough else Image.Quantize.MEDIANCUT
     return image.quantize(_GIF_COLOURS - _MARK_COLOURS, method)
@@ -203,7 +204,7 @@ def _quantized(pixels: bytes, size: tuple[int, int], quick: bool) -> Image.Image
 
 @functools.lru_cache(maxsize=4)  # a frozen grid has the same outlines in every frame
 def _outlines(tiling: Tiles, size: tuple[int, int]) -> Image.Image:
-    """A mask of the pixels that lie in another cell than the pixel above or to the left."""
+    """A mask of the pixels whose cell differs from that of the pixel above or to the left."""
     image = Image.fromarray(tiling.owner.astype(np.int32)).resize(size, Image.Resampling.NEAREST)
     owner = np.asarray(image)
     edges = np.zeros(owner.shape, bool)

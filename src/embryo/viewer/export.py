@@ -23,7 +23,7 @@ from embryo.viewer.vector import write_vector
 _SUFFIXES = ".png", ".gif", ".mp4", ".svg", ".pdf", ".pgm", ".ppm", ".npy", ".npz"
 _VECTOR_SUFFIXES = ".svg", ".pdf"
 _STRIP_COLUMNS = 8  # a longer strip wraps, so that it fits a screen
-_DEFAULT_SIGMA = 1.0  # for `noise_at` alone; a test of self-repair adds as much
+_DEFAULT_SIGMA = 1.0  # if `noise_at` is given without `noise`; as in a test of self-repair
 
 # Limits that keep a mistyped number from exhausting the memory or running for days.
 _LARGEST_SIDE = 8192  # pixels
@@ -98,7 +98,7 @@ def _write_strip(
 
 
 def _write(scene: Scene, frame_steps: Iterator[int], suffix: str, scale: int, path: Path) -> None:
-    """Write every frame, or only the last, as the format has it.
+    """Write every frame to a .gif, an .mp4 or a trajectory's .npz, and else only the last frame.
 
     `frame_steps` comes from `replay`: taking an item from it advances the scene to the next frame.
     """
@@ -119,7 +119,7 @@ def _write(scene: Scene, frame_steps: Iterator[int], suffix: str, scale: int, pa
         if suffix in _VECTOR_SUFFIXES and (tiles := scene.tiles()):
             write_vector(scene.main_panel(), tiles, scale, path)
         else:
-            # Given a real file, Pillow and NumPy bypass Python, and can miss that the disk is full.
+            # Encode in memory: Pillow and NumPy can miss a full disk when they write to a file.
             path.write_bytes(_encode_still(scene, suffix, size))
 
 

@@ -16,8 +16,8 @@ from embryo.errors import InputError, requires_extra
 _FRAME_MS = 40  # 25 frames a second
 _LAST_FRAME_MS = 1500  # a GIF rests on the grown picture before it loops
 _RATE_FACTOR = 10  # of H.264, from 0 (lossless) to 51; at 10 the cells' edges stay sharp
-# A grey palette. With black to white in the first frame, Pillow would read all later frames as
-# grey.
+# A grey palette, reversed. If the first frame's ran from black to white, Pillow would read all
+# later frames as grey.
 _WHITE_TO_BLACK = bytes(level for level in range(255, -1, -1) for _ in "RGB")
 _GIF_TRAILER = b";"
 
@@ -41,7 +41,7 @@ def _encoded(frame: Image.Image, milliseconds: int) -> list[bytes]:
 
 
 def _with_palette(frame: Image.Image) -> Image.Image:
-    """A grey frame has no palette of its own, and would be shown in the first frame's colours."""
+    """Give a grey frame a palette. Without one, it would be shown in the first frame's colours."""
     if frame.mode != "L":
         return frame
     indexed = ImageChops.invert(frame)
@@ -52,17 +52,17 @@ def _with_palette(frame: Image.Image) -> Image.Image:
 def write_mp4(frames: Iterator[Image.Image], path: Path) -> None:
     """Pipe the frames to FFmpeg, and raise `OSError` if it fails.
 
-    The writer of imageio-ffmpeg would not notice a failure.
+    FFmpeg is run directly, since the writer of imageio-ffmpeg would not notice a failure.
     """
     first = next(frames)
     size = first.width + first.width % 2, first.height + first.height % 2  # even, for H.264
     command = _ffmpeg_command(size, path)
-    path.touch()  # if it cannot be written, this says why more clearly than FFmpeg would
+    path.touch()  # an unwritable path fails here, with a clearer message than FFmpeg's
     with tempfile.TemporaryFile() as log:
         ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
         assert ffmpeg.stdin
         try:
-            # If FFmpeg stops reading, its status says why.
+            # Ignore a broken pipe: if FFmpeg stops reading, its exit status says why.
             with contextlib.suppress(BrokenPipeError), ffmpeg.stdin as pipe:
                 for frame in itertools.chain([first], frames):
                     even = frame.convert("RGB").resize(size, Image.Resampling.NEAREST)

@@ -16,13 +16,13 @@ FLOOR = 1e-12  # the least value that is plotted on a log axis, which has no 0
 _PALE = "#a9b4c2"
 _DPI = 110
 _MOST_POINTS = 5000  # of a history; more take longer to draw than they are worth at this size
-# A y axis whose ends differ by this factor has enough major ticks. Minor ticks and typeset powers
-# of ten would take most of the time to draw.
+# A y axis whose ends differ by more than this factor gets plain labels and no minor ticks. It has
+# enough major ticks, and minor ticks and typeset powers of ten would take most of the drawing time.
 _WIDE_RANGE = 30
 
 
 def check_name(path: Path) -> Path:
-    """Refuse a name that the user gave for a plot, unless a plot may be written there."""
+    """Return `path` if it has a plot's suffix and may be written. Otherwise raise `InputError`."""
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError("a plot's name must end in .png, .svg or .pdf", path)
     check_output(path)
@@ -84,15 +84,15 @@ def draw_front(front: np.ndarray, best: np.ndarray, goals: list[str], path: Path
 def draw_robustness(sweep: Robustness, path: Path) -> None:
     """Plot the share that recovered (above) and their steps (below), for noise and for wipes."""
     with saved_figure(path, figsize=(8, 5), layout="constrained") as figure:
-        grid = figure.subplots(2, 2, sharex="col", sharey="row")
-        for (above, below), doses in zip(grid.T, (sweep.noise, sweep.wipes), strict=True):
+        axes = figure.subplots(2, 2, sharex="col", sharey="row")
+        for (above, below), doses in zip(axes.T, (sweep.noise, sweep.wipes), strict=True):
             levels = [dose.level for dose in doses]
             above.plot(levels, [100 * dose.share for dose in doses], "o-")
             below.plot(levels, [dose.steps for dose in doses], "o-")
-        grid[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
-        grid[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle")
-        grid[1, 0].set_ylim(0, 1.1 * grid[1, 0].get_ylim()[1])
-        grid[1, 1].set(xlabel="share of the area wiped")
+        axes[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
+        axes[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle")
+        axes[1, 0].set_ylim(0, 1.1 * axes[1, 0].get_ylim()[1])
+        axes[1, 1].set(xlabel="share of the area wiped")
 
 
 @contextlib.contextmanager

@@ -18,8 +18,8 @@ def replay(
 ) -> Iterator[int]:
     """Step the scene, and pause whenever it should be drawn, by yielding the steps taken so far.
 
-    There is a frame at the start, after every `scene.stride` steps, just after the noise, and at
-    the end.
+    There is a frame at the start, after every `scene.stride` steps, just before and after the
+    noise, after any step that leaves the scene finished, and at the end.
 
     Args:
         scene: It is changed in place.

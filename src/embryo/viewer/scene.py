@@ -97,7 +97,7 @@ class Scene:
         return None
 
     def step_arrays(self) -> dict[str, np.ndarray]:
-        """The arrays that an .npz records in each frame. If none, it gets `final_arrays`."""
+        """The arrays that an .npz records in each frame. If empty, it records `final_arrays`."""
         return {"steps": np.array(self.steps), "pictures": self.picture()}
 
     def final_arrays(self) -> dict[str, Any]:

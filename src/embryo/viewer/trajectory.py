@@ -15,8 +15,8 @@ from embryo.viewer.scene import Scene
 def write_trajectory(scene: Scene, frame_steps: Iterator[int], path: Path) -> None:
     """Stack the scene's `step_arrays` over the frames of a `replay`, each as (frame, ...).
 
-    An .npz is a zip of .npy files, which must be written one after another, each with its length
-    first. So every array's frames are gathered in a temporary file of its own.
+    An .npz is a zip of .npy files, which must be written one after another, each with its shape
+    first. So each array's frames are gathered in a separate temporary file, and then copied in.
     """
     with contextlib.ExitStack() as stack:
         gathered = {

@@ -21,7 +21,7 @@ def write_vector(panel: Panel, tiling: Tiles, scale: int, path: Path) -> None:
 
     surface_type = cairo.PDFSurface if path.suffix.lower() == ".pdf" else cairo.SVGSurface
     tiles = tiling.tiles.tolist()
-    file = io.BytesIO()  # on a real file, cairo gives up silently when a write fails
+    file = io.BytesIO()  # draw in memory, since cairo would not report a failed write to a file
     with surface_type(file, *panel.size_at(scale)) as page:
         if isinstance(page, cairo.PDFSurface):
             page.set_metadata(cairo.PDFMetadata.CREATE_DATE, _CREATION_DATE)

@@ -19,12 +19,12 @@ from embryo.viewer.scene import Scene
 _START_SIZE = 1100, 700
 _SMALLEST_SIZE = 560, 420  # still holds the list of keys
 _FRAME_RATE = 60
-_CLOCK_RATE = _FRAME_RATE + 3  # pygame's waits are whole milliseconds, rounded up
+_CLOCK_RATE = _FRAME_RATE + 3  # higher, as pygame rounds its waits up to whole milliseconds
 _STEPPING_SECONDS = 0.02  # at most, in one frame, so that a slow model does not block the controls
 _MOST_FRAMES_MADE_UP = 8  # after a delay, so that development does not jump ahead
 _LONGEST_CURVE = 20_000  # points; bounds the memory of a window that is left open
 
-# The keys halve and double these two, so their limits are powers of two.
+# The keys halve and double the speed and the noise's σ, so their limits are powers of two.
 _SPEED_RANGE = 1 / 16, 256
 _SIGMA_RANGE = 1 / 64, 16
 
@@ -55,16 +55,16 @@ _DAMAGE_KEYS = [
 class Window:
     """A window on a scene. `run` shows it until it is closed.
 
-    `poll_scene` is called in every frame. If it returns a scene, such as that of a running search's new
-    best genome, that one is shown from then on.
+    `poll_scene` is called in every frame. If it returns a scene, such as that of a running search's
+    new best genome, the window switches to that scene.
 
     Attributes:
         frame: The operating system's window.
         speed: How many of the scene's strides are taken in a frame.
         sigma: The standard deviation of the noise that the user adds.
-        curves: The history of each of the scene's gauges.
+        curves: The history of each of the scene's measurements.
         notice: A message for the footer, until the next key or move of the mouse.
-        foot: The text that the footer last showed.
+        footer: The text that the footer last showed.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Window:
         self.showing_help = False
         self.speed = 1.0
         self.sigma = 1.0
-        self._news = poll_scene
+        self._poll_scene = poll_scene
         self._rng = np.random.default_rng()
         self._noise_key_held = False
         self._steps_due = 0.0  # at a low speed, fractions of a step add up over several frames
@@ -100,7 +100,7 @@ class Window:
         events = pygame.event.get()
         for event in events:
             self._handle(event)
-        if scene := self._news():
+        if scene := self._poll_scene():
             self._begin(scene)
         if self._noise_key_held:
             self.scene.damage(self.sigma, self._rng)
@@ -195,7 +195,7 @@ class Window:
         self._move_pointer(pointer)
 
     def _move_pointer(self, pointer: tuple[int, int]) -> None:
-        """While dragging, this damages a square around each pixel on the pointer's way."""
+        """Track the pointer. While dragging, damage a square around each pixel along its path."""
         start = self._pointer or pointer
         self._pointer = pointer
         self.notice = ""
@@ -248,7 +248,7 @@ class Window:
         self.frame.flip()
 
     def _extend_curves(self, measurements: dict[str, float]) -> None:
-        """Add each gauge's value if it is new, and drop the curves of gauges that have gone."""
+        """Add each measurement to its curve if it is new. Drop curves no longer measured."""
         self.curves = {name: self.curves.get(name, [])[-_LONGEST_CURVE:] for name in measurements}
         for name, curve in self.curves.items():
             point = self.scene.steps, measurements[name]

@@ -32,7 +32,7 @@ class Body(Organism):
         tissue: The sites, row after row: their `values` (site, channel), which are `alive`
             (site,), and the `parameters` (site,) that they add to.
         stems: The stem cells. Its `codes` (height, width) is -1 where there is none.
-        events: Those of the last stage: (event, column).
+        events: The events of the latest stage: (event, column).
 
     Example:
         ```python
@@ -108,6 +108,7 @@ class Body(Organism):
         """
         codes = genes[:, CODE].astype(int)
         known = len(self._site_by_code)
+        # An unknown code gets site 0. Its event is dropped below, as that site has another code.
         sites = np.array([self._site_by_code[code] if code < known else 0 for code in codes], int)
         events = genes[:, EVENT:].copy()
         events[:, Y] += sites // self.width
@@ -130,8 +131,8 @@ class Body(Organism):
     def gene_for(self, event: np.ndarray) -> np.ndarray:
         """Make the gene that comes closest to causing an event in the next stage.
 
-        It fires in a stem cell near the event's centre. If that is further than `reach` along an
-        axis, the gene's event falls short.
+        The gene fires in a stem cell near the event's centre. Its offset from that stem cell is
+        clipped to `reach` along each axis, so the gene's event may not reach the wanted centre.
 
         Args:
             event: (column,), as from `events_of`.
@@ -200,7 +201,10 @@ class Body(Organism):
         return {"vector": self.parameters().reshape(self.config.shape)}
 
     def _stem_near(self, x: int, y: int) -> tuple[int, int] | None:
-        """The nearest stem cell's (x, y) in a square around a site, widened until it has one."""
+        """The nearest stem cell's (x, y) in a square around a site, widened until it has one.
+
+        None if the body has no stem cell.
+        """
         radius = self.config.reach
         while True:
             left = max(x - radius, 0)

@@ -36,7 +36,7 @@ class Answers(NamedTuple):
 
 
 def receptive_fields(body: Body) -> Panel:
-    """A row for each class, of the input weights of the hidden neurons that weigh most."""
+    """The input weights of the strongest hidden neurons, in a row for each of the first classes."""
     network = body.network()
     page, pen = _blank_page()
     rows = min(len(network.classes), _MOST_FIELD_ROWS)
@@ -62,7 +62,7 @@ def confusion(classes: Sequence[int], answers: Answers) -> Panel:
     np.add.at(counts, (true, answered), 1)
 
     page, pen = _blank_page()
-    signs = 1 - 2 * np.eye(len(classes))
+    signs = 1 - 2 * np.eye(len(classes))  # negative, and so blue, on the diagonal
     shades = Panel("", np.log1p(counts) / np.log1p(counts.max()) * signs, _SHADE_LIMIT)
     page.paste(render(shades, (_PLOT_SIDE, _PLOT_SIDE)), (_LABEL_STRIP, _LABEL_STRIP))
     cell = _PLOT_SIDE / len(classes)

@@ -64,7 +64,7 @@ def _named_dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
         return "demo", demo_dataset()
     if isinstance(entry.value, str | os.PathLike):
         path = folder / os.path.expanduser(entry.value)
-        # A run's own copy has the axes that its genome was made for.
+        # A run's own copy is read as stored, since its genome was made for that order of axes.
         as_stored = path.name == "data.npz" and is_run_folder(path.parent)
         return path.resolve().name, read_dataset(path, as_stored)
     if isinstance(entry.value, tuple) and len(entry.value) == 4:
@@ -73,7 +73,7 @@ def _named_dataset(entry: Entry, folder: Path) -> tuple[str, Dataset]:
 
 
 def _choose(images: Images, classes: tuple[int, ...], per_class: int | None) -> Images:
-    """The first so many images of each class, in their original order."""
+    """The first `per_class` images of each class (all, if None), in their original order."""
     by_class = [np.flatnonzero(images.labels == label)[:per_class] for label in classes]
     chosen = np.sort(np.hstack(by_class))
     return Images(images.pixels[chosen], images.labels[chosen])

@@ -14,11 +14,11 @@ from embryo.errors import InputError
 from embryo.models.epigenetic.kernels.events import NONE, Tissue
 from embryo.models.epigenetic.settings import MAX_SITES, BodyConfig
 
-# A randomly mapped region has at least this many sites for each that is used. For the published
-# network, that gives the published body of 1000 × 1000.
+# A randomly mapped region has at least this many sites for each site that adds to a parameter. For
+# the published network, that gives the published body of 1000 × 1000.
 _SITES_PER_USED_SITE = 1.2
-# The size of the first values of output weights' sites. With all weights at 0, no single event
-# could change a score.
+# The sites of output weights start at plus or minus this value. With all weights at 0, no single
+# event could change a class score.
 _FIRST_OUTPUT_VALUE = 0.5
 _MAPPING_STREAM = 3  # keeps the mapping's random numbers apart from others with the same seed
 
@@ -116,7 +116,10 @@ def _full_tissue(config: BodyConfig) -> Tissue:
 
 
 def _first_values(config: BodyConfig, parameters: np.ndarray) -> np.ndarray:
-    """(site, 1): 0, but for a classifier's output weights, whose sign alternates by neuron."""
+    """The sites' first values: (site, 1).
+
+    All are 0 except those of a classifier's output weights, whose sign alternates by neuron.
+    """
     values = np.zeros((len(parameters), 1))
     if config.classes:
         inputs = math.prod(config.shape)
@@ -158,6 +161,7 @@ def _tiled(maps: np.ndarray) -> np.ndarray:
     count, height, width = maps.shape
     columns = _side_of_square(count)
     padded = np.pad(maps, [(0, -count % columns), (0, 0), (0, 0)], constant_values=NONE)
+    # (row of maps, column of maps, y, x) -> (row of maps, y, column of maps, x) -> (y, x)
     return padded.reshape(-1, columns, height, width).swapaxes(1, 2).reshape(-1, columns * width)
 
 

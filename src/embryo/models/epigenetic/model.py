@@ -51,7 +51,7 @@ class _BodyModel(Model):
         return BodyScene(organism, target_pictures(inputs, organism), images)
 
     def inherited(self, config: dict[str, Any]) -> dict[str, Any]:
-        """Everything, but `model_seed` only if the genes depend on it."""
+        """The whole config, but without `model_seed` unless the mapping is random."""
         if config.get("mapping") == "random":
             return config
         return {key: value for key, value in config.items() if key != "model_seed"}

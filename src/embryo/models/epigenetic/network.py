@@ -1,7 +1,8 @@
 """POET's classifier in plain NumPy: one two-layer network for each class.
 
-Each network gives an image a *score*, and the highest wins. An image's *margin* is its own class's
-score less that of its *rival*, the best other class. So it is classified rightly if that is over 0.
+Each network gives an image a *class score*, and the highest wins. (A search's score is another
+thing: a loss.) An image's *margin* is the score of its own class less that of its *rival*, the best
+other class. The image is classified correctly if its margin is above 0.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 from embryo.formats.datasets import Images
 from embryo.models.epigenetic.settings import BodyConfig
 
-HINGE = 1.0  # under the hinge loss, the lead over another class beyond which an image costs nothing
+HINGE = 1.0  # an image's hinge loss is 0 once its class leads every other class by this much
 # By mapping: the factors from a parameter to a weight, for the first and the second layer. An
 # event changes many weights of one neuron if they are aligned, and few if they are scattered.
 WEIGHT_SCALES = {"aligned": (0.15, 0.2), "random": (3.0, 0.15)}
@@ -42,6 +43,7 @@ class Network(NamedTuple):
         """The classifier that a body's parameters (parameter,) stand for."""
         assert config.classes
         inputs = math.prod(config.shape)
+        # (class, hidden, input + output): a neuron's input weights, and then its output weights.
         by_neuron = parameters.reshape(len(config.classes), config.hidden, -1)
         first_scale, second_scale = WEIGHT_SCALES[config.mapping]
         return cls(
@@ -90,7 +92,10 @@ class Network(NamedTuple):
         return np.hstack(batches).T
 
     def margins(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
-        """Each image's margin, and its rival's index in `classes`. Both are (image,)."""
+        """Each image's margin, and its rival's index in `classes`. Both are (image,).
+
+        Images are scored in float32. Near-ties are scored again in the weights' own precision.
+        """
         is_own_class = images.labels[:, None] == self.classes
         scores = self.in_float32().scores(images.pixels)
         margins, _ = _margins_and_rivals(scores, is_own_class)

@@ -34,7 +34,7 @@ class BodyResult(Result):
         return len(self.body.genes)
 
     def summary(self) -> dict[str, object]:
-        """The content of result.json, which here also has `genes`."""
+        """The content of result.json, with `genes` added and `stages` set to "freezing"."""
         return super().summary() | {"stages": "freezing", "genes": self.genes}
 
     def details(self) -> dict[str, object]:

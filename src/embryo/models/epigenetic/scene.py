@@ -33,7 +33,7 @@ from embryo.viewer.scene import Scene, comparison_panels, error_of
 # Late stages change little, so a long development is shown ever faster.
 _LONG_DEVELOPMENT = 200  # stages
 _FRAMES_PER_E_FOLD = 30  # in so many frames, the number of stages grows e-fold
-_OUTLINED_STAGES = 100  # the most whose events one frame outlines
+_OUTLINED_STAGES = 100  # a frame outlines the events of at most so many stages
 # Samples that keep a frame quick. A finished body's error is always measured in full.
 _SAMPLED_IMAGES = 250  # test images
 _SAMPLED_ROWS = 256  # of a painting, for its error
@@ -126,8 +126,8 @@ class BodyScene(Scene):
         return measurements
 
     def status(self) -> str:
-        state = "grown" if self.finished else "growing"
-        return f"stage {self.steps} of {self.body.stages}, {state}"
+        progress = "grown" if self.finished else "growing"
+        return f"stage {self.steps} of {self.body.stages}, {progress}"
 
     def describe_cell(self, x: int, y: int) -> str:
         tissue = self.body.tissue
@@ -152,7 +152,10 @@ class BodyScene(Scene):
         return np.column_stack([sites % self.body.width, sites // self.body.width])
 
     def _current_answers(self) -> Answers:
-        """How the classifier does on its test images at this stage. Several panels share it."""
+        """How the classifier does on its test images at this stage. Cached for the panels.
+
+        Until the body has finished, only a fixed sample of the images is used.
+        """
         assert self._images
         if self._answers is None or self._answers_stage != self.steps:
             order = np.random.default_rng(0).permutation(len(self._images.labels))
@@ -168,7 +171,7 @@ def _outlines(events: np.ndarray) -> np.ndarray:
     """The events' ellipses, with both of a swap's, as (ellipse, point, 2) of x and y."""
     partners = events[events[:, KIND] == SWAP]
     partners[:, [X, Y]] += partners[:, [TO_X, TO_Y]]
-    columns = np.vstack([events, partners]).T[..., None]
+    columns = np.vstack([events, partners]).T[..., None]  # (column, ellipse, 1)
     upright = columns[LONG] * _UNIT_CIRCLE.real + 1j * columns[SHORT] * _UNIT_CIRCLE.imag
     turned = upright * np.exp(1j * columns[ANGLE])
     return np.stack([columns[X] + turned.real, columns[Y] + turned.imag], -1)

@@ -29,9 +29,10 @@ class BodyConfig(Struct, frozen=True, kw_only=True):
     Attributes:
         model: "epigenetic" paints a picture, and "poet" grows parameters.
         shape: of the picture, of one of the classifier's images, or of the function's array.
-        reach: the largest distance from a cell to a stem cell, and from a gene's event to its own.
+        reach: the largest distance from a cell to a stem cell. It also limits how far, along each
+            axis, a search puts a gene's event from that gene's stem cell.
         mapping: whether related parameters have neighbouring sites, or random ones.
-        sites: how many add up to one parameter, under a random mapping.
+        sites: how many sites add up to one parameter, under a random mapping.
         model_seed: of the random mapping.
         scale: multiplies every parameter.
         classes: the labels that a classifier tells apart. None for any other body.
@@ -66,7 +67,7 @@ class GeneSearchSettings(Struct, frozen=True, kw_only=True):
         section: under `sections`, the genes of a stage. The next five are for that search too.
         stage_generations: the most generations that a stage gets.
         population: the individuals of a generation.
-        elites: how many of the best pass unchanged to the next.
+        elites: how many of the best individuals pass unchanged to the next generation.
         mutation: the chance that a digit changes.
         crossover: the chance that a child has two parents.
         fitness: a classifier's loss: the squared hinge, or the published one on the margin.

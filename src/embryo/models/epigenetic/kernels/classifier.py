@@ -3,6 +3,7 @@
 The forward pass over all training images is kept, and only what the changed weights affect is
 worked out again. Images are taken a *pack* at a time: `ROW` of them, which vector instructions
 handle as one value. A *pre-activation* is a neuron's weighted sum, before its activation function.
+A *score* here is a class score, as in network.py.
 
 Hidden neurons are numbered through all classes. Parameter `neuron * (inputs + outputs) + column`
 is that neuron's weight on input `column`, or else its weight to output `column - inputs`.
@@ -17,7 +18,7 @@ from embryo.compiled.packs import ROW, Pack, filled, load_row, store, total
 from embryo.compiled.tanh import tanh
 from embryo.models.epigenetic.kernels.events import NONE, Draft, Tissue, draft_events, value_after
 
-TIE = 1e-5  # a smaller margin may be rounding, which a search must not profit from
+TIE = 1e-5  # a smaller margin may be rounding error, so the loss's sign is linear within ±TIE
 _LARGEST_LEAD = 2  # of one score over another, as they run from -1 to 1
 # The packs between two chances to drop out of a race. Fewer would drop bad candidates sooner, but
 # on less evidence.
@@ -62,7 +63,7 @@ class Changes(NamedTuple):
 
 @inline
 def _link(changes: Changes, parameter: int, amount: float, per_neuron: int, links: int) -> int:
-    """Add to a parameter's change. `links` are in use; return how many are then."""
+    """Add to a parameter's change. `links` counts the links in use; return the new count."""
     if parameter == NONE or amount == 0:
         return links
     neuron = parameter // per_neuron
@@ -105,12 +106,12 @@ def _find_changes(
             parameter = changes.links[link, _PARAMETER]
             link = changes.links[link, _PREVIOUS]
             amount = changes.totals[parameter]
-            if amount == 0:  # its changes cancel, or another of its links has taken them
+            if amount == 0:  # the parameter's changes cancel, or were taken at an earlier link
                 continue
             changes.totals[parameter] = 0
             column = parameter - neuron * per_neuron
             if column < inputs:
-                amount *= forward.weight_scales[0] / 255
+                amount *= forward.weight_scales[0] / 255  # the pixels are bytes
                 offset -= amount * forward.input_mean[column]
             else:
                 amount *= forward.weight_scales[1]
@@ -207,8 +208,10 @@ def _loss(forward: ForwardPass, labels: np.ndarray, scores: np.ndarray) -> Pack:
         margin = min(margin, lead)
         shortfall = max(forward.hinge - lead, 0)
         hinge_loss = hinge_loss + shortfall * shortfall
-    if forward.hinge:  # over every other class: against the best alone, many classes stay tied
+    # The hinge loss sums over all other classes. Against the rival alone, many would stay tied.
+    if forward.hinge:
         return is_image * hinge_loss
+    # 1.75 less the published fitness, 0.75·margin + 0.25·sign. The best margin, 2, then costs 0.
     sign = min(max(margin * (1 / TIE), -1), 1)
     return is_image * (1.75 - 0.75 * margin - 0.25 * sign)
 
@@ -251,13 +254,14 @@ def race_candidates(
     """Compare candidates in turn with the best so far, pack by pack.
 
     A candidate drops out once it trails by `tolerance` paired standard errors. One that ends ahead
-    becomes the best. With a `tolerance` of 0, candidates are only measured: neither happens.
+    becomes the best. With a `tolerance` of 0, candidates are only measured: none drops out, and
+    `best_losses` stays as it is.
 
     Args:
         candidates: (candidate, event, column).
         improvements: (candidate,): gets the best's summed loss less each candidate's, over the
             packs that it was tried on.
-        packs: those to try, in order.
+        packs: the numbers of the packs to try, in order.
         tolerance: in paired standard errors.
         best_losses: (pack, image): of the best so far.
         trial_losses: (pack, image): working memory.
@@ -288,7 +292,7 @@ def race_candidates(
 def update_forward_pass(
     events: np.ndarray, tissue: Tissue, draft: Draft, forward: ForwardPass, changes: Changes
 ) -> None:
-    """Make the forward pass that of the body after the events, which have yet to happen."""
+    """Update the forward pass for the events. Call this before the body undergoes them."""
     rows = _find_changes(events, tissue, draft, forward, changes)
     for pack in range(len(forward.losses)):
         _write_losses(forward, changes, rows, pack, True, forward.losses)

@@ -38,7 +38,7 @@ class Tissue(NamedTuple):
 
     values: np.ndarray  # (site, channel); 0 if it is empty
     alive: np.ndarray  # (site,): whether it holds a cell
-    parameters: np.ndarray  # (site,): the one that it adds to, or NONE
+    parameters: np.ndarray  # (site,): the parameter that it adds to, or NONE
     width: int
     height: int
     region_width: int
@@ -54,7 +54,7 @@ class Draft(NamedTuple):
     sites: np.ndarray  # (entry,)
     last_events: np.ndarray  # (entry,): the last event that fills or empties the site, or NONE
     parameters: np.ndarray  # (entry,): the site's parameter after all swaps
-    entries: np.ndarray  # (site,): its entry if it has one, and else anything
+    entries: np.ndarray  # (site,): the site's entry if it has one; otherwise arbitrary
 
 
 def new_draft(sites: int) -> Draft:
@@ -70,7 +70,7 @@ class Ellipse(NamedTuple):
     half_height: float
     shear: float  # how far the middle of a row moves to the right, from one row to the next
     rows: tuple[int, int]  # the range that it covers in its region
-    region: tuple[int, int, int, int]  # left, top, right, bottom; the last two lie outside
+    region: tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are exclusive
 
 
 @inline
@@ -123,7 +123,8 @@ def _entry_for(tissue: Tissue, draft: Draft, site: int, count: int) -> tuple[int
 def _draft_swap(tissue: Tissue, event: np.ndarray, draft: Draft, count: int) -> int:
     """Swap each site's parameter with its partner's, and return the new count of entries.
 
-    A site is left out if its partner lies outside the region, or in the first ellipse too.
+    A site's *partner* is the site at the offset (TO_X, TO_Y) from it. A site is left out if its
+    partner lies outside the region, or inside the first ellipse.
     """
     ellipse = ellipse_of(tissue, event)
     left, top, right, bottom = ellipse.region

@@ -72,7 +72,8 @@ def apply_stage(
 ) -> int:
     """Let events happen, and then turn the uncovered cells around them into stem cells.
 
-    Return how many are new. Their codes count from `next_code`, and `draft.sites` lists them.
+    Return the number of new stem cells. Their codes count from `next_code`, and their sites are the
+    first entries of `draft.sites`.
     """
     _apply_events(events, tissue, stems, draft)
     count = 0

@@ -112,7 +112,10 @@ def update_cost_sums(
 def find_columns(
     shares: np.ndarray, rows: np.ndarray, sums: np.ndarray, columns: np.ndarray
 ) -> None:
-    """Write the column at which each of the rows reaches its share of its cost, by bisection."""
+    """For each i, find by bisection where row `rows[i]` has summed `shares[i]` of its total cost.
+
+    That column is written to `columns[i]`.
+    """
     for i in range(len(rows)):
         row = sums[rows[i]]
         low = 0

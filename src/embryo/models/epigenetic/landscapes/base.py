@@ -1,8 +1,9 @@
 """The interface between the searches for genes and their goal.
 
 Both searches build a genome a stage at a time. Genes that are *frozen* are in the genome for good,
-and the body has taken their stage. Its *score* is its fitness, so lower is better. The *gain* of
-further events is by how much they would lower the score. A *section* is the genes of one stage.
+and the body has taken their stage. The body's *score* is exact, and so is also its fitness: lower
+is better. The *gain* of further events is by how much they would lower the score. A *section* is
+the genes of one stage.
 """
 
 from abc import abstractmethod
@@ -33,7 +34,7 @@ class ScoredGenes(Outcome):
     def beats(self, other: Self) -> bool:
         """The lower score wins, except that a genome never beats one that extends it.
 
-        Genes are added only if they gain, so the longer is better even if rounding hides that.
+        Genes are added only if they gain, so the longer genome is better even if rounding hides it.
         """
         if self.fitness >= other.fitness:
             return False
@@ -56,10 +57,10 @@ class Landscape(Objective):
     Attributes:
         body: as the frozen genes have left it.
         genes: the frozen genes.
-        score: the body's.
-        lowest_value: the least that a cell may have. The most is 1.
+        score: the body's score.
+        lowest_value: the lowest value that a cell may have. The highest is 1.
         mapped_sites: the sites that add to a parameter at the start.
-        hyperparameters: how to search it.
+        hyperparameters: the tuning of the searches for this landscape.
     """
 
     config: BodyConfig
@@ -146,7 +147,8 @@ class Landscape(Objective):
     def final_body(self, genes: np.ndarray) -> Body:
         """Grow the landscape's own body by these genes. The landscape is of no use afterwards.
 
-        If they begin with the frozen genes, those stages need not be taken again.
+        If `genes` begins with the frozen genes, the body goes on from where it is. Otherwise it is
+        reset first.
         """
         frozen = self.genes.rows
         if not np.array_equal(genes[: len(frozen)], frozen):
@@ -163,7 +165,7 @@ class Landscape(Objective):
 
 
 class ScoredEvents(NamedTuple):
-    """Candidates as they were scored, which may be with better values than they came with."""
+    """Candidates and their gains. A race may have improved the values that they fill in."""
 
     events: np.ndarray  # (chain, candidate, column)
     gains: np.ndarray  # (chain, candidate)
@@ -175,7 +177,7 @@ class Race:
     The candidates come in *chains*, and only the best of each chain matters. A race holds all that
     is remembered from one batch of them to the next. It is valid until more genes are frozen.
 
-    This one finds every gain in full. Subclasses take short cuts.
+    This base class finds every gain in full. Subclasses take short cuts.
     """
 
     def __init__(self, landscape: Landscape) -> None:
@@ -189,7 +191,7 @@ class Race:
         return np.column_stack([x, y])
 
     def score(self, candidates: np.ndarray) -> ScoredEvents:
-        """Find the gains of a batch (chain, candidate, column), and leave it as it is.
+        """Find the gains of a batch (chain, candidate, column), without modifying `candidates`.
 
         A candidate that does not beat its chain's best so far may be given any lower gain.
         """

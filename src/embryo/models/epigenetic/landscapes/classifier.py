@@ -20,7 +20,7 @@ _RACE_IMAGES = 8192  # at most, so that a candidate's cost does not grow with th
 
 
 def _hyperparameters(image_count: int) -> SearchHyperparameters:
-    few_images = image_count <= _RACE_IMAGES  # they get few genes, so each must count
+    few_images = image_count <= _RACE_IMAGES  # a small data set gets few genes, so search harder
     return SearchHyperparameters(
         genes=int(np.clip(image_count // 4, 1000, MAX_GENES)),  # many more could overfit
         candidates=512 if few_images else 128,
@@ -59,6 +59,7 @@ class ClassifierLandscape(Landscape):
         leads = np.where(is_own_class, np.inf, scores[is_own_class][:, None] - scores)
         if self._hinge:
             return float(np.square(np.maximum(HINGE - leads, 0)).sum(1).mean())
+        # The same loss as `_loss` in kernels/classifier.py, which explains the numbers.
         margins = leads.min(1)
         signs = np.clip(margins / TIE, -1, 1)
         return float((1.75 - 0.75 * margins - 0.25 * signs).mean())
@@ -73,8 +74,8 @@ class ClassifierLandscape(Landscape):
 class ClassifierRace(Race):
     """Compares each candidate with its chain's best, image by image, until it clearly trails.
 
-    All are tried on the same random sample of the images, so gains are estimates. A chain's first
-    best is to do nothing.
+    All candidates are tried on the same random sample of the images, so gains are estimates. At
+    first, a chain's best is the unchanged body.
     """
 
     def __init__(

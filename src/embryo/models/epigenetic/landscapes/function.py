@@ -17,7 +17,7 @@ Function = Callable[[np.ndarray], float]
 
 
 def _hyperparameters(body: Body) -> SearchHyperparameters:
-    # A swap can bring related parameters together, which an aligned mapping has done already.
+    # Swaps bring related parameters together. An aligned mapping has them together, so needs none.
     aligned = body.config.mapping == "aligned"
     return SearchHyperparameters(
         genes=10_000,
@@ -37,7 +37,10 @@ def _hyperparameters(body: Body) -> SearchHyperparameters:
 
 
 class FunctionLandscape(Landscape):
-    """The score is the function's value. It is called from one thread, with a fresh array."""
+    """The score is the function's value, with NaN counted as infinity.
+
+    The function is called from one thread, and gets a fresh array each time.
+    """
 
     not_saved = *Landscape.not_saved, "_parameters"  # `restore` rebuilds them
 

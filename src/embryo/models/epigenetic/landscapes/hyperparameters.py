@@ -7,14 +7,14 @@ from dataclasses import dataclass
 class SearchHyperparameters:
     """The tuning of `search: genes`. Of these, `search: sections` uses only `semi_axes`.
 
-    A generation of that search is a number of independent hill climbs, the *chains*. Each tries
-    random events, and then mutations of its best.
+    A generation of `search: genes` is a number of independent hill climbs, the *chains*. Each
+    tries random events, and then mutations of its best.
 
     Attributes:
-        genes: the default of that setting. More genes fit better, and take longer.
-        candidates: the default of that setting: the events that a chain tries. More make each gene
-            better, and fewer make genes sooner.
-        chains: they run in parallel, but none sees what the others' events will change.
+        genes: the default of the setting `genes`. More genes fit better, and take longer.
+        candidates: the default of the setting `candidates`: the events that a chain tries. More
+            make each gene better, and fewer make genes sooner.
+        chains: how many run in parallel. None sees what the others' events will change.
         genes_per_generation: how many of the chains' best events may become genes. Taking only
             the very best makes a shorter genome, and wastes the other chains' work.
         batch_size: the candidates that a chain tries at once. Large batches have less overhead,

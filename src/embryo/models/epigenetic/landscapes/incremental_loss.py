@@ -1,4 +1,7 @@
-"""The memory that kernels/classifier.py works in, and the calls to it. That file has the terms."""
+"""Allocates the arrays for the kernels in kernels/classifier.py, and calls those kernels.
+
+That file defines the terms.
+"""
 
 import numpy as np
 
@@ -36,7 +39,7 @@ class IncrementalLoss:
         self.packs = np.arange(len(self._forward.pixels))
         self._changes = [_new_changes(network, mapped_sites) for _ in drafts]
         self._trial_losses = [self.copy_of_losses() for _ in drafts]
-        self.update(body.events)  # there are none, but this fills in the losses
+        self.update(body.events)  # there are no events yet; the call fills in the losses
 
     def mean(self) -> float:
         """The body's loss."""

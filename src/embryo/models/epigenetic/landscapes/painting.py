@@ -89,12 +89,12 @@ class PaintingLandscape(Landscape):
         mark_stale(events, self._stale_from, self.body.tissue)
 
     def _current_sums(self) -> np.ndarray:
-        """The running sums. They are updated only here, so once for many frozen genes."""
+        """The running sums. Updating them only here takes one pass for many frozen genes."""
         update_cost_sums(self._sums, self._stale_from, self.body.tissue, self._target)
         return self._sums
 
     def _outcome(self, genes: np.ndarray, score: float, body: Body | None) -> ScoredGenes:
-        """Also find out whether the genes reproduce the target, by the cheap tests first."""
+        """The scored genes, with a PSNR if they reproduce the target. Cheap tests come first."""
         squared_error = score * self._largest_error / self._target.size
         psnr = -10 * math.log10(max(squared_error, _LEAST_SQUARED_ERROR))
         if psnr < fitness.psnr_goal(has_budget=False) or score > self._solved_below:
@@ -107,7 +107,10 @@ class PaintingLandscape(Landscape):
         return ScoredGenes(self.config, genes, score, psnr)
 
     def _has_wrong_pixel(self, body: Body) -> bool:
-        """Whether any pixel is off by more than the limit. Mostly, one of last time's still is."""
+        """Whether any pixel is off by more than `PIXEL_LIMIT`.
+
+        The pixels that were wrong at the last full check are tried first, as one usually still is.
+        """
         values = body.tissue.values
         suspects = self._wrong_pixels
         if (abs(values[suspects] - self._target[suspects]) > fitness.PIXEL_LIMIT).any():

@@ -60,7 +60,7 @@ class GeneByGene(Optimiser):
         """Run the chains. Return those of their best events that gain, best first."""
         hyper = self._landscape.hyperparameters
         race = self._landscape.new_race(chains, self._rng)
-        best_events = self._proposals.random(chains, race)  # stand-ins, until one gains
+        best_events = self._proposals.random(chains, race)  # placeholders, until a candidate gains
         best_gains = np.zeros(chains)
         for tried in range(0, candidates_per_chain, hyper.batch_size):
             count = min(hyper.batch_size, candidates_per_chain - tried)

@@ -19,7 +19,7 @@ from embryo.models.epigenetic.landscapes.base import Landscape, Race
 @dataclass(frozen=True)
 class MutationHyperparameters:
     rate: float = 0.5  # the chance that a number moves, so that a child can keep what is right
-    # Each child draws one step size, evenly over its logarithm, so none has to be adapted.
+    # Each child draws one step size, log-uniformly, so no step size has to be adapted.
     largest_step: float = 0.5
     smallest_step_ratio: float = 0.1
     angle_step: float = 2.0  # radians to a step, for a circle; less for thin ellipses
@@ -64,7 +64,7 @@ class Proposals:
     def mutations(self, parents: np.ndarray, count: int) -> np.ndarray:
         """So many children of each of the parents (parent, column), as (parent, child, column).
 
-        Steps are relative to the parent's ellipse. Its kind and its swap's offset stay.
+        Steps are relative to the parent's ellipse. An event's kind and swap offset do not mutate.
         """
         rng = self._rng
         events = parents[:, None].repeat(count, 1)
@@ -76,7 +76,7 @@ class Proposals:
         axes = events[..., SEMI_AXES]
         along, across = np.moveaxis(steps[..., CENTRE] * axes, -1, 0)
         move = np.exp(1j * parents[:, None, ANGLE]) * (along + 1j * across)  # x + iy
-        events[..., CENTRE] += move[..., None].view(float)
+        events[..., CENTRE] += move[..., None].view(float)  # each x + iy as the pair (x, y)
         events[..., ANGLE] += MUTATION.angle_step * steps[..., ANGLE] * axes.min(-1) / axes.max(-1)
         events[..., SEMI_AXES] *= np.exp(steps[..., SEMI_AXES])
         events[..., VALUE:] += steps[..., VALUE:]

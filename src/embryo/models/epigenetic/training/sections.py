@@ -28,18 +28,18 @@ from embryo.search.tracker import Tracker
 
 @dataclass(frozen=True)
 class SectionHyperparameters:
-    genes: int = 1000  # the default of that setting; each section takes many generations
+    genes: int = 1000  # the default of the setting `genes`; each section takes many generations
     individuals_per_elite: int = 8  # by default. More elites lose less, and explore less
     digits_per_number: int = 8  # about as fine as the decimals that a gene keeps
-    # Where a kind's number, from 0 to 1, passes from proliferation to apoptosis, and on to swap.
-    # Most events proliferate, since only that sets a value. A painting has nothing to swap.
+    # KIND comes from a fraction, which these limits divide into proliferation, apoptosis and swap.
+    # Most events are proliferations, since only they set a value. A painting has nothing to swap.
     poet_kind_limits: tuple[float, ...] = (0.8, 0.9)
     painting_kind_limits: tuple[float, ...] = (0.95,)
 
 
 HYPERPARAMETERS = SectionHyperparameters()
 _BASE = 4
-_LEAST_WEIGHT = 1e-300  # makes the roulette fair if no individual is better than another
+_LEAST_WEIGHT = 1e-300  # added to each roulette weight, so that all-zero weights are uniform
 
 
 class Sections(Optimiser):
@@ -75,9 +75,9 @@ class Sections(Optimiser):
         shape = self._settings.population, length
         self._since = self._spent(evaluations)  # what the earlier stages have spent
         self._digits = self._rng.integers(_BASE, size=shape, dtype=np.uint8)  # the population
-        self._gains = np.empty(0)  # of its first individuals, as far as they have been scored
+        self._gains = np.empty(0)  # of the individuals scored so far, which come first
         self._age = 0  # the stage's generations so far
-        self._best = np.empty((0, columns))  # its best section, once one gains
+        self._best = np.empty((0, columns))  # the stage's best section, once one gains
         self._best_gain = 0.0
 
     def advance(self, allowed: int) -> Generation:
@@ -108,7 +108,8 @@ class Sections(Optimiser):
     def _spent(self, evaluations: int) -> np.ndarray:
         """The evaluations, generations and seconds so far, in the order of the budget.
 
-        The tracker has yet to count the current generation, of so many evaluations.
+        The current generation and its `evaluations` are added, as the tracker has yet to count
+        them.
         """
         tracker = self._tracker
         return np.array(
@@ -122,7 +123,7 @@ class Sections(Optimiser):
         return bool((self._spent(evaluations) - self._since >= shares).any())
 
     def _breed(self) -> None:
-        """Keep the elites. The rest come of roulette, one-point crossover and mutation."""
+        """Keep the elites. Breed the rest by roulette, one-point crossover and mutation."""
         rng = self._rng
         population, length = self._digits.shape
         count = population - self._elites

@@ -72,7 +72,8 @@ class _GeneTraining(Training):
         landscape = self._landscape()
         if clock.interrupted:  # there is nothing new to save yet
             raise KeyboardInterrupt
-        # Measuring the result will take about as long as this did: a few passes over the inputs.
+        # Keep back time to measure the result. That takes about as long as building the landscape
+        # did: a few passes over the inputs.
         clock.closing_seconds = min(clock.seconds - began, _LONGEST_CLOSING)
         best = phases.run(
             lambda tracker: self._search(landscape, tracker),
@@ -95,7 +96,10 @@ class _GeneTraining(Training):
         raise Finished("stalled")
 
     def _check_initial(self, initial: Genomes) -> None:
-        """Refuse an initial genome that is damaged, or was made for another body."""
+        """Refuse an initial genome that is damaged, or was made for another body.
+
+        Only `input_mean` and `model_seed` may differ.
+        """
         saved = initial[BEST]
         made_for = config_of(saved, BodyConfig) if saved.config else self._config
         for key in BodyConfig.__struct_fields__:
@@ -186,7 +190,7 @@ class FunctionTraining(_GeneTraining):
         self._function = task.inputs.function
 
     def identities(self) -> dict[str, str]:
-        """Identify the function, also by its value at a fixed point, to notice another later."""
+        """Identify the function, also by its value at a fixed input, to notice if it changes."""
         shape = self._config.shape
         self._function(np.zeros(shape))  # its first call gets zeros, with or without a run folder
         point = self._config.scale * np.random.default_rng(0).uniform(-0.5, 0.5, shape)
