@@ -12,7 +12,6 @@ FIRST_RUNS = {
     "the default search": [CROSS],
     "growing": [CROSS, "--set", "stages=growing", "--evaluations", "48"],
     "the variable grid": [CROSS, "--set", "grid=variable", "--evaluations", "48"],
-    "its evolution": [CROSS, "--set", "grid=variable", "--search", "cmaes", "--evaluations", "48"],
     "painting": [CROSS, "--set", "model=epigenetic"],
     "poet": ["--set", "model=poet", "--set", "data=demo", "--set", "genes=9"],
 }
