@@ -77,6 +77,12 @@ class Objective(Stateful, ABC):
     def verify(self, genome: np.ndarray) -> Outcome:
         """Find out how good a genome really is."""
 
+    def labelled_outcome(self, genome: np.ndarray) -> Outcome:
+        """Verify a genome that was found on this objective, and give it the same provenance."""
+        outcome = self.verify(genome)
+        outcome.provenance = self.provenance
+        return outcome
+
 
 class BlackBox(Objective):
     """An objective for evolution: it scores whole populations.

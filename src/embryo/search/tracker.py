@@ -200,8 +200,7 @@ class Tracker:
     def offer(self, objective: Objective, point: np.ndarray) -> None:
         """Verify a point, and keep it if it is the best."""
         with self.clock.verifying():
-            outcome = objective.verify(objective.genome(point))
-            outcome.provenance = objective.provenance
+            outcome = objective.labelled_outcome(objective.genome(point))
             if not self.best or outcome.beats(self.best):
                 self.best = outcome
 

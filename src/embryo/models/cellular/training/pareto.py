@@ -93,9 +93,7 @@ class ParetoSchedule(Schedule):
         with contextlib.suppress(Finished), self.tracker.clock.verifying():
             for objective, genomes in self._fronts:
                 for genome in genomes:
-                    outcome = objective.verify(genome)
-                    outcome.provenance = objective.provenance
-                    outcomes.append(outcome)
+                    outcomes.append(objective.labelled_outcome(genome))
         all_scores = [outcome.scores for outcome in outcomes]
         scores, first = np.unique(all_scores, axis=0, return_index=True)
         winners = NonDominatedSorting().do(scores, only_non_dominated_front=True)
