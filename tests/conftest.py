@@ -1,4 +1,6 @@
 import json
+import random
+import secrets
 import subprocess
 import sys
 from pathlib import Path
@@ -52,6 +54,12 @@ def _work_in_tmp_path(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     if sys.platform != "linux":  # where there is always a screen
         monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+
+
+@pytest.fixture(autouse=True)
+def _repeatable_seeds(monkeypatch):
+    """Runs that are given no seed draw the same ones whenever a test is repeated."""
+    monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
 
 
 @pytest.fixture
