@@ -139,6 +139,21 @@ def test_those_who_wait_for_a_dead_holder_take_turns(no_flock):
         list(pool.map(work, range(8)))
 
 
+def test_a_lease_that_is_just_being_taken_is_not_mistaken_for_a_dead_empty_one(monkeypatch):
+    RUN.mkdir()
+    lease = RUN / ".lock"
+    lease.touch()
+    os.utime(lease, (0, 0))
+
+    def another_process_takes_over(_):
+        lease.unlink()
+        lease.touch()
+
+    monkeypatch.setattr(time, "sleep", another_process_takes_over)
+    locks._remove_if_dead(lease)
+    assert lease.exists()
+
+
 def test_a_displaced_holder_leaves_its_successors_lease(no_flock):
     with lock(RUN):
         (RUN / ".lock").unlink()

@@ -157,24 +157,29 @@ def _remove_if_dead(path: Path) -> None:
     """
     takeover = path.with_name(f"{path.name}-takeover")
     with contextlib.suppress(FileNotFoundError, FileExistsError):  # another process came first
-        content = _read(path)
-        if _runs_on_this_host(content):
+        first_sight = _sight(path)
+        if _runs_on_this_host(_read(path)):
             return
         # A takeover file that outlasts the wait was left by a watcher that was killed.
         abandoned = takeover.exists()
         expiry = time.monotonic() + _LEASE_SECONDS
         while time.monotonic() < expiry:
             time.sleep(_POLL_SECONDS)
-            if _read(path) != content:
+            if _sight(path) != first_sight:
                 return
         if abandoned:
             takeover.unlink()
         takeover.touch(exist_ok=False)
         try:
-            if _read(path) == content:
+            if _sight(path) == first_sight:
                 path.unlink()
         finally:
             takeover.unlink()
+
+
+def _sight(path: Path) -> tuple[bytes, int]:
+    """A lease's content and date. The date tells a new, still empty lease from a dead empty one."""
+    return _read(path), path.stat().st_mtime_ns
 
 
 def _read(path: Path) -> bytes:
