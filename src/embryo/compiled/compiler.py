@@ -41,21 +41,21 @@ part: Callable[[Callable[..., Any]], Any] = register_jitable(**_OPTIONS)
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on its first call, so that Python can call it with positional arguments.
 
-    There is one variant for each dtype of the first argument and, if there is an argument named
-    `grid`, for each class of that argument. A call releases the GIL. The machine code is cached on
+    There is one variant for each dtype of the first argument, and for each class of the arguments
+    named `grid` and `noise`, if it has them. A call releases the GIL. The machine code is cached on
     disk, if any cache folder can be written.
     """
     other_parameters = list(inspect.signature(function).parameters)[1:]
-    grid_index = other_parameters.index("grid") if "grid" in other_parameters else None
+    varying = [i for i, name in enumerate(other_parameters) if name in ("grid", "noise")]
 
     @functools.cache
-    def variant(dtype: np.dtype, grid_class: str) -> Any:
+    def variant(dtype: np.dtype, classes: str) -> Any:
         # Numba names cache files after the function, and notices edits to that function's file
         # only. So the function is renamed for each variant, CPU and source. That rules out stale
         # code, and keeps concurrent processes from saving different code under one name.
         renamed = types.FunctionType(function.__code__, function.__globals__)
         fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
-        renamed.__qualname__ = f"{function.__name__}_{dtype}{grid_class}_{fingerprint}"
+        renamed.__qualname__ = f"{function.__name__}_{dtype}{classes}_{fingerprint}"
         try:
             return numba.njit(renamed, cache=True, nogil=True, **_OPTIONS)
         except RuntimeError:  # no folder is writable
@@ -63,8 +63,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(first: np.ndarray, *others: Any) -> Any:
-        grid_class = "" if grid_index is None else type(others[grid_index]).__name__
-        return variant(first.dtype, grid_class)(first, *others)
+        classes = "".join([type(others[i]).__name__ for i in varying])
+        return variant(first.dtype, classes)(first, *others)
 
     return call
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from embryo.settings.values import Neurons, NotNegative, Seed, int_range
+from embryo.settings.values import Neurons, NotNegative, Seed, Share, int_range
 
 # Limits that keep the memory and the time of a run within reason.
 MAX_SIDE = 512
@@ -48,6 +48,13 @@ class CellularConfig(Struct, frozen=True, kw_only=True):
     density: Annotated[float, Meta(gt=0, le=1, description="a number above 0, up to 1")] = 0.5
     spectral_radius: Annotated[float, Meta(gt=0, le=10, description="above 0, up to 10")] = 0.9
     model_seed: Seed = 0
+    noise: Share = 0.0
+    update_rate: Annotated[float, Meta(ge=0.01, le=1, description="a number from 0.01 to 1")] = 1.0
+
+    @property
+    def noisy(self) -> bool:
+        """Whether steps are random, by `noise` or by `update_rate`."""
+        return self.noise > 0 or self.update_rate < 1
 
 
 class Plan(Struct, frozen=True, kw_only=True):

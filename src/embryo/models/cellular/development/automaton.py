@@ -26,6 +26,7 @@ from embryo.models.cellular.kernels.development import StoppingRule
 from embryo.models.cellular.kernels.grid import Grid
 from embryo.models.cellular.kernels.lattice import new_lattice
 from embryo.models.cellular.kernels.mesh import new_mesh
+from embryo.models.cellular.kernels.noise import Noise, new_noise
 from embryo.models.cellular.settings import CellularConfig
 
 _WORK_PER_CALL = 5_000_000_000  # multiply-adds: one to three tenths of a second
@@ -83,6 +84,17 @@ class Automaton:
         if not rule:
             return self
         return Automaton(self.config, self.controller, RuledMonitor(rule), self.tiling)
+
+    def with_noise(self, noise: float, update_rate: float) -> "Automaton":
+        config = replace(self.config, noise=noise, update_rate=update_rate)
+        return Automaton(config, self.controller, self.monitor, self.tiling)
+
+    def new_noise(self, seed: int, dtype: DTypeLike) -> Noise | None:
+        """The random numbers for one development, or None if its steps are not random."""
+        config = self.config
+        if not config.noisy:
+            return None
+        return new_noise(config.noise, config.update_rate, self.cells, dtype, seed)
 
     def new_grid(self, dtype: DTypeLike) -> Grid:
         """Working memory in which a kernel can develop one embryo."""

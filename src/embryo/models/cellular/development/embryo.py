@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from embryo.compiled.packs import packed
 from embryo.errors import InputError, unknown_key
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.cell import Cell, Cells
@@ -18,6 +19,7 @@ from embryo.models.cellular.development.simulator import Simulator
 from embryo.models.cellular.development.structure_simulator import Grids, StructureSimulator
 from embryo.models.cellular.development.tiling import Tiling
 from embryo.models.cellular.kernels.development import StoppingRule
+from embryo.models.cellular.kernels.noise import disturb
 from embryo.models.cellular.settings import CellularConfig
 from embryo.organism import Organism
 from embryo.pixels import as_picture
@@ -43,11 +45,13 @@ class Embryo(Organism):
         controller: What its cells run, with its genome. By default, that which `settings` describe,
             with a genome of zeros.
         monitor: What says when it has settled. By default, that which `settings` describe.
-        **settings: The model's other settings, such as `diffuse=False` or `start="ramp"`.
+        **settings: The model's other settings, such as `diffuse=False` or `noise=0.01`.
 
     Attributes:
         monitor: What says when it has settled.
         automaton: All about it but its genome: its settings as `config`, and its cells.
+        seed: Of the random numbers that `noise` and `update_rate` call for. It is 0 until you
+            change it, so that a development can be repeated.
         steps: How many steps it has taken since the start.
         energies: The energy after each step, since the start or since it was last disturbed: by
             damage, new `values`, another `target`, or a call of `develop`.
@@ -113,6 +117,7 @@ class Embryo(Organism):
         self._colour_phase = _Phase(automaton, automaton.controller.with_genome(genome))
         self._structure_phase = structure._colour_phase if structure else self._colour_phase
         self._target = 0
+        self.seed = 0
         self.reset()
 
     def reset(self) -> None:
@@ -163,12 +168,19 @@ class Embryo(Organism):
     def _step_colour(self) -> None:
         simulator = self._simulator
         target = self._target
+        noise = self.automaton.new_noise(self.seed, np.float64)
+        noise = noise and noise.after(self.steps - 1)
         difference = self._values.copy()
         if self.automaton.network:
             weights = self._weights[target : target + 1]
-            simulator.develop(weights, self._values[None], [target], StoppingRule.exactly(1))
+            one_step = StoppingRule.exactly(1)
+            simulator.develop(weights, self._values[None], [target], one_step, noise)
         else:
-            self._values[:] = self.controller.react(*simulator.sense(self._values, target))
+            reacted = self.controller.react(*simulator.sense(self._values, target))
+            if noise:
+                reacted = packed(reacted, np.float64)
+                disturb(packed(self._values, np.float64), reacted, noise)
+            self._values[:] = reacted[:, : self.automaton.cells]
         difference -= self._values
         self.change = float(max(difference.max(), -difference.min()))
         self.energies.append(self.energy)

@@ -15,6 +15,7 @@ from embryo.compiled.packs import aligned_zeros
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.kernels.development import StoppingRule, develop
 from embryo.models.cellular.kernels.grid import Grid, sense
+from embryo.models.cellular.kernels.noise import Noise
 from embryo.workers import Workers
 
 _CELLS_PER_JOB = 1024  # smaller embryos go to a thread several at a time
@@ -41,7 +42,11 @@ class Simulator:
         self._grids: dict[int, Grid] = {}
 
     def grow(
-        self, genomes: np.ndarray, rule: StoppingRule, start: np.ndarray | None = None
+        self,
+        genomes: np.ndarray,
+        rule: StoppingRule,
+        start: np.ndarray | None = None,
+        noise: Noise | None = None,
     ) -> Growth:
         """Develop every genome under every target's signal, from `start` or the automaton's."""
         automaton = self.automaton
@@ -50,7 +55,7 @@ class Simulator:
         values[:] = automaton.start if start is None else start
         embryos = values.reshape(-1, *automaton.start.shape)
         targets = np.indices(shape)[1].ravel()
-        steps, settled = self.develop(self.kernel_weights(genomes), embryos, targets, rule)
+        steps, settled = self.develop(self.kernel_weights(genomes), embryos, targets, rule, noise)
         return Growth(values, steps.reshape(shape), settled.reshape(shape))
 
     def kernel_weights(self, genomes: np.ndarray) -> np.ndarray:
@@ -60,7 +65,12 @@ class Simulator:
         return weights.reshape(-1, weights.shape[-1]).astype(self.dtype, order="C")
 
     def develop(
-        self, weights: np.ndarray, values: np.ndarray, targets: ArrayLike, rule: StoppingRule
+        self,
+        weights: np.ndarray,
+        values: np.ndarray,
+        targets: ArrayLike,
+        rule: StoppingRule,
+        noise: Noise | None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Develop values (embryo, variable, cell) in place, and return `steps` and `settled`.
 
@@ -83,6 +93,7 @@ class Simulator:
                     self._widths,
                     self._neurons[worker],
                     self._grid(worker),
+                    noise,
                 )
                 if pause_at < rule.max_steps and settled[own].all():
                     break

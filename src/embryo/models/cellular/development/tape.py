@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from embryo.compiled.packs import aligned_zeros, new_gradient_sums, whole_packs
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.networks import count_weights
+from embryo.models.cellular.kernels.noise import Noise
 from embryo.models.cellular.kernels.unrolled import record, rewind
 
 _TAPE_BYTES = 1 << 25  # for a segment's frames; with less, more steps have to be taken twice
@@ -43,12 +44,14 @@ class Tape:
         longest = min(steps, max(frames_that_fit, math.isqrt(steps), 1))
         # Each segment's steps. `backward` records every segment again but the final one, whose
         # frames are still there. So any shorter segment goes first, and the final one is full.
-        self._segments = [min(longest, steps - done) for done in range(0, steps, longest)][::-1]
+        self._segments = [range(max(end - longest, 0), end) for end in range(steps, 0, -longest)]
+        self._segments.reverse()
         frames = aligned_zeros((longest + 1) * variables, columns, dtype)
         self._frames = frames.reshape(-1, variables, columns)
 
         # The kernels' working memory, which `rewind` describes.
         self._grad_values = aligned_zeros(variables, columns, dtype)
+        self._grad_idle = aligned_zeros(variables, columns, dtype)
         self._grid = automaton.new_grid(dtype)
         self._grad_grid = automaton.new_grid(dtype)
         sides = 4 * automaton.config.chemicals  # north, south, west and east
@@ -58,19 +61,23 @@ class Tape:
         self._gradient_sums = new_gradient_sums(count_weights(self._widths.tolist()), dtype)
 
     def forward(
-        self, weights: np.ndarray, ring: np.ndarray, start: np.ndarray
+        self, weights: np.ndarray, ring: np.ndarray, start: np.ndarray, noise: Noise | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Develop from `start`. Return views of the values before the last step, and after it."""
         self._weights = weights
         self._ring = ring
+        self._noise = noise
         self._starts = []
-        for steps in self._segments:
+        for segment in self._segments:
             self._starts.append(start.copy())
-            start = self._record(start, steps)[-1, :, : self._cells]
-        return self._frames[self._segments[-1] - 1, :, : self._cells], start
+            self._record(start, segment)
+            start = self._frames[len(segment), :, : self._cells]
+        return self._frames[-2, :, : self._cells], start
 
-    def backward(self, grad_before: np.ndarray, grad_after: np.ndarray) -> np.ndarray:
-        """The loss's gradient with respect to the weights.
+    def backward(
+        self, grad_before: np.ndarray | float, grad_after: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The loss's gradients with respect to the weights, and (as a view) to the start values.
 
         The arguments are its gradients with respect to the two arrays that `forward` returned.
         """
@@ -78,30 +85,32 @@ class Tape:
         grad_values = self._grad_values[:, : self._cells]
         last = self._segments[-1]
         grad_values[:] = grad_after
-        self._rewind(self._frames[last - 1 : last + 1], gradient)
+        self._rewind(last, last[-1:], gradient)
         grad_values += grad_before
-        self._rewind(self._frames[:last], gradient)
-        for start, steps in zip(self._starts[-2::-1], self._segments[-2::-1], strict=True):
-            self._rewind(self._record(start, steps), gradient)
-        return gradient
+        self._rewind(last, last[:-1], gradient)
+        for start, segment in zip(self._starts[-2::-1], self._segments[-2::-1], strict=True):
+            self._record(start, segment)
+            self._rewind(segment, segment, gradient)
+        return gradient, grad_values
 
-    def _record(self, start: np.ndarray, steps: int) -> np.ndarray:
-        """Develop from `start`, and return the frames: (steps + 1, variable, padded cell)."""
-        frames = self._frames[: steps + 1]
-        frames[0, :, : self._cells] = start
-        for piece in self._pieces(frames):
+    def _record(self, start: np.ndarray, segment: range) -> None:
+        """Develop from `start`, and fill the frames with this segment's."""
+        self._frames[0, :, : self._cells] = start
+        for frames, noise in self._pieces(segment, segment):
             self._between_calls()
-            record(self._weights, piece, self._ring, self._widths, self._neurons, self._grid)
-        return frames
+            record(
+                self._weights, frames, self._ring, self._widths, self._neurons, self._grid, noise
+            )
 
-    def _rewind(self, frames: np.ndarray, gradient: np.ndarray) -> None:
-        """Carry `_grad_values` from the last of these frames to the first, adding to `gradient`."""
-        for piece in reversed(self._pieces(frames)):
+    def _rewind(self, segment: range, steps: range, gradient: np.ndarray) -> None:
+        """Carry `_grad_values` back through some of the recorded segment's steps."""
+        for frames, noise in reversed(self._pieces(segment, steps)):
             self._between_calls()
             rewind(
                 self._weights,
-                piece,
+                frames,
                 self._ring,
+                noise,
                 self._grad_values,
                 gradient,
                 self._widths,
@@ -111,9 +120,17 @@ class Tape:
                 self._gradient_sums,
                 self._grad_grid,
                 self._grad_sides,
+                self._grad_idle,
             )
 
-    def _pieces(self, frames: np.ndarray) -> list[np.ndarray]:
-        """The frames for each kernel call. A piece starts on the previous piece's final frame."""
-        steps = self._steps_per_call
-        return [frames[first : first + steps + 1] for first in range(0, len(frames) - 1, steps)]
+    def _pieces(self, segment: range, steps: range) -> list[tuple[np.ndarray, Noise | None]]:
+        """The frames and the noise for each kernel call on these steps of a segment.
+
+        A piece starts on the previous piece's final frame.
+        """
+        pieces = []
+        for first in steps[:: self._steps_per_call]:
+            last = min(first + self._steps_per_call, steps.stop)
+            frames = self._frames[first - segment.start : last - segment.start + 1]
+            pieces.append((frames, self._noise and self._noise.after(first)))
+        return pieces

@@ -14,6 +14,7 @@ from embryo.compiled.dense import forward
 from embryo.compiled.packs import filled, lanes, largest, leading, load, store, total
 from embryo.compiled.tanh import tanh
 from embryo.models.cellular.kernels.grid import Grid, diffuse, gather, read_out, set_ring, write_in
+from embryo.models.cellular.kernels.noise import Noise, disturbed
 
 
 class StoppingRule(NamedTuple):
@@ -45,10 +46,17 @@ def is_calm(energies: np.ndarray, tolerance: float) -> bool:
 
 @inline
 def step(
-    weights: np.ndarray, widths: np.ndarray, neurons: np.ndarray, grid: Grid, measure_change: bool
+    weights: np.ndarray,
+    widths: np.ndarray,
+    neurons: np.ndarray,
+    grid: Grid,
+    measure_change: bool,
+    noise: Noise | None,
+    taken: int,
 ) -> tuple[float, float]:
     """Diffuse the chemicals, and then run the controller in every cell.
 
+    `taken` counts the steps before this one, to pick its noise.
     Return the new energy, and the largest squared change of a value (0 without `measure_change`).
     """
     values = grid.values
@@ -64,6 +72,8 @@ def step(
             if k >= states:
                 preactivation += load(grid.diffused, k - states, i)
             value = tanh(preactivation)
+            if noise is not None:
+                value = disturbed(load(values, k, i), value, noise, taken, k, i - grid.start)
             if i + lanes(values) > grid.stop:  # the last pack has lanes that are not cells
                 value = leading(value, grid.stop - i)
             if measure_change:
@@ -88,12 +98,14 @@ def develop(
     widths: np.ndarray,
     neurons: np.ndarray,
     grid: Grid,
+    noise: Noise | None,
 ) -> None:
     """Go on with each embryo until it settles, or has taken `pause_at` steps in all.
 
     An embryo has its own `weights` (embryo, weight), and `targets` (embryo) picks its border from
     `rings` (target, place). These are updated in place: `values` (embryo, variable, cell),
     `steps` (embryo), `settled` (embryo), and the circular buffer `energies` (embryo, window).
+    All embryos get the same `noise`.
     """
     for embryo in range(len(weights)):
         own_values = values[embryo]
@@ -108,7 +120,9 @@ def develop(
             # a larger drift the embryo cannot settle, so the change is not measured. A window of
             # under 3 steps no longer holds both energies of that drift.
             may_settle = rule.window < 3 or drift * drift <= 2 * rule.window * rule.tolerance**2
-            energy, squared_change = step(weights[embryo], widths, neurons, grid, may_settle)
+            energy, squared_change = step(
+                weights[embryo], widths, neurons, grid, may_settle, noise, taken
+            )
             drift = energy - window[(taken - 1) % rule.window]
             window[taken % rule.window] = energy
             taken += 1

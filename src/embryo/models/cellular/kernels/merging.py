@@ -191,7 +191,7 @@ def shape(
                 break
             if changed:
                 connect(mesh)
-            step(weights[embryo], widths, neurons, mesh, False)
+            step(weights[embryo], widths, neurons, mesh, False, None, 0)
             # `sides` is free until the next step, so its first row holds the actions.
             for i in range(0, mesh.stop, lanes(neurons)):
                 head = forward_pack(action_weights[embryo], action_widths, neurons, mesh.values, i)

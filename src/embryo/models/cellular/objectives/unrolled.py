@@ -140,7 +140,7 @@ class UnrolledLoss(CellularObjective, Differentiable):
             grad_heads[target, :, 1:] = grad_pre_activations @ after.T
             grad_change = scale * self._motion_weight / motion * change
             grad_after = heads[:, 1:].T @ grad_pre_activations + grad_change
-            grad_weights[target] = tape.backward(-grad_change, grad_after)
+            grad_weights[target], _ = tape.backward(-grad_change, grad_after)
 
         self.problem.workers.run(work, self.goals, alone=not self._threaded)
         shares = fitness.target_weights(state["losses"], self.problem.combine)
