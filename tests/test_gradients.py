@@ -19,6 +19,7 @@ from embryo.models.cellular.objectives.readout import ReadoutLoss
 from embryo.models.cellular.objectives.unrolled import UnrolledLoss
 from embryo.models.cellular.settings import CellularConfig
 from embryo.pixels import as_picture
+from embryo.search.soap import Soap
 
 
 def problem_of(config, rng):
@@ -109,3 +110,12 @@ def test_a_long_development_keeps_few_of_its_steps():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < unrolled.steps * 3 * 160**2 * 4 / 3
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.integers(1, 40), seeds)
+def test_no_step_of_soap_is_huge(rows, columns, rank, seed):
+    rng = np.random.default_rng(seed)
+    soap = Soap([(rows, columns)])
+    for _ in range(12):
+        gradient = rng.normal(size=(rows, rank)) @ rng.normal(size=(rank, columns))
+        assert np.sqrt(np.mean(soap.direction(gradient.ravel()) ** 2)) < 2

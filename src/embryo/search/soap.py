@@ -47,8 +47,10 @@ class _Matrix(Stateful):
     def __init__(self, shape: tuple[int, ...]) -> None:
         hyper = HYPERPARAMETERS
         rows, columns = shape
+        # Both moments are of the very same rotated gradient. Rotated apart, they would round
+        # differently, and their ratio could be huge where that gradient is all but zero.
         self.momentum = np.zeros(shape, np.float32)
-        self._second_moment = np.zeros(shape, np.float32)  # of the rotated gradient
+        self._second_moment = np.zeros(shape, np.float32)
         self._left_covariance = np.zeros((rows, rows), np.float32)
         self._right_covariance = np.zeros((columns, columns), np.float32)
         self._left_basis = np.eye(rows, dtype=np.float32)
@@ -60,24 +62,24 @@ class _Matrix(Stateful):
         """Adam's step without bias correction, (rows, columns). `step` counts from 1."""
         hyper = HYPERPARAMETERS
         update = 1 - hyper.beta2
-        self.momentum += (1 - hyper.beta1) * (gradient - self.momentum)
         self._left_covariance += update * (gradient @ gradient.T - self._left_covariance)
         self._right_covariance += update * (gradient.T @ gradient - self._right_covariance)
         if step % self._refresh_every == 1:
             self._refresh_bases()
-        left = self._left_basis
-        right = self._right_basis
-        self._second_moment += update * ((left.T @ gradient @ right) ** 2 - self._second_moment)
-        scaled = left.T @ self.momentum @ right / (np.sqrt(self._second_moment) + hyper.epsilon)
-        return left @ scaled @ right.T
+        rotated = self._left_basis.T @ gradient @ self._right_basis
+        self.momentum += (1 - hyper.beta1) * (rotated - self.momentum)
+        self._second_moment += update * (rotated**2 - self._second_moment)
+        scaled = self.momentum / (np.sqrt(self._second_moment) + hyper.epsilon)
+        return self._left_basis @ scaled @ self._right_basis.T
 
     def _refresh_bases(self) -> None:
-        """Find the eigenvectors anew, and carry the second moments over to them."""
+        """Find the eigenvectors anew, and carry the moments over to them."""
         left = np.linalg.eigh(self._left_covariance)[1]
         right = np.linalg.eigh(self._right_covariance)[1]
-        left_overlap = (left.T @ self._left_basis) ** 2
-        right_overlap = (self._right_basis.T @ right) ** 2
-        self._second_moment = left_overlap @ self._second_moment @ right_overlap
+        left_overlap = left.T @ self._left_basis
+        right_overlap = self._right_basis.T @ right
+        self.momentum = left_overlap @ self.momentum @ right_overlap
+        self._second_moment = left_overlap**2 @ self._second_moment @ right_overlap**2
         self._left_basis = left
         self._right_basis = right
 
