@@ -15,6 +15,7 @@ from embryo import fitness
 from embryo.models.cellular.development import tape
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutLoss
 from embryo.models.cellular.objectives.unrolled import UnrolledLoss
 from embryo.models.cellular.settings import CellularConfig
@@ -86,7 +87,7 @@ def test_the_gradient_of_an_echo_state_network():
 def test_the_gradient_of_a_readout(config):
     rng = np.random.default_rng(0)
     problem = problem_of(config, rng)
-    fit = ReadoutLoss(problem, rng, cross_entropy=0)
+    fit = ReadoutLoss(problem, grown_scaffold(problem), rng, cross_entropy=0)
     point, direction = fit.random_point(rng), rng.normal(size=fit.size)
 
     def loss(point):

@@ -12,8 +12,9 @@ from conftest import BANDS, NOISE
 import embryo
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.networks import run_layers
-from embryo.models.cellular.scaffold.ramps import sensed_ramps
-from embryo.models.cellular.scaffold.readout import Scaffold
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.objectives.cores import grown_scaffold
+from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.settings import CellularConfig
 
 STAGES = ["scaffold", "growing", "direct"]
@@ -45,7 +46,8 @@ def test_the_reported_error_is_that_of_an_independent_replay(target, stages):
 ])  # fmt: skip
 def test_a_readout_predicts_what_its_genome_grows(config):
     automaton = Automaton.of(config)
-    scaffold = Scaffold(automaton, sensed_ramps(automaton))
+    problem = Problem(automaton, np.zeros((config.targets, config.channels, automaton.cells)))
+    scaffold = ReadoutFitness(problem, grown_scaffold(problem)).readouts
     readout = np.random.default_rng(0).normal(0, 0.5, scaffold.size)
     drives = run_layers(readout[None], scaffold.widths, scaffold.features)[0]
     body = embryo.Embryo.of(automaton, scaffold.genome(readout))

@@ -19,8 +19,8 @@ from embryo.models.cellular.evaluation import robustness
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.trials import Trials, trials_of
 from embryo.models.cellular.evaluation.verdict import Verdict
-from embryo.models.cellular.scaffold.ramps import sensed_ramps
-from embryo.models.cellular.scaffold.readout import Scaffold
+from embryo.models.cellular.objectives.cores import grown_scaffold
+from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.settings import CellularConfig
 
 DOT = np.repeat([[0.0] * 16 + [1.0] * 16], 32, 0)
@@ -119,7 +119,7 @@ scaffold_models = st.builds(
 @given(scaffold_models, st.sampled_from([0, 0.1, 1, 10]))
 def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(config, spread):
     problem, rng = blank_problem(config), np.random.default_rng(0)
-    scaffold = Scaffold(problem.automaton, sensed_ramps(problem.automaton))
+    scaffold = ReadoutFitness(problem, grown_scaffold(problem)).readouts
     readout = rng.normal(0, spread, scaffold.size)
     genome = scaffold.genome(readout)
     np.testing.assert_allclose(scaffold.readout(genome), readout, atol=1e-6)

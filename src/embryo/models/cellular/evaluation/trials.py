@@ -1,6 +1,6 @@
 """What happens to a genome's embryos in float64: growth, a long wait, and damage.
 
-A scaffold's genome has a shortcut. Its small *core* (see `scaffold/core.py`) makes the same
+A scaffold's genome has a shortcut. Its small *core* (see `development/split.py`) makes the same
 chemicals, so the core takes most of the steps as a *head start*, and the whole network the rest.
 """
 
@@ -13,8 +13,7 @@ from embryo.models.cellular.development.monitor import STILLNESS
 from embryo.models.cellular.development.simulator import Growth
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.kernels.development import StoppingRule
-from embryo.models.cellular.scaffold.core import core_of
-from embryo.models.cellular.scaffold.ramps import holds_scaffold
+from embryo.models.cellular.scaffold import holds_scaffold, scaffold_of
 
 # A long wait shows up a picture that only drifts slowly. It ends early if only rounding is left.
 _HOLD = StoppingRule(max_steps=4096, window=1, tolerance=np.inf, max_change=1e-12)
@@ -185,12 +184,11 @@ class _ScaffoldTrials(Trials):
 def trials_of(problem: Problem, genome: np.ndarray) -> Trials:
     """The quickest trials that give what a plain replay would."""
     automaton = problem.automaton
-    core = core_of(automaton, genome) if holds_scaffold(automaton, genome) else None
-    if not core or automaton.config.monitor != "energy":
+    if not holds_scaffold(automaton, genome) or automaton.config.monitor != "energy":
         return Trials(problem, genome)
-    chemicals = automaton.start[automaton.config.states :]
-    shared = problem.remembered(
-        ("core", core.genome.tobytes()),
-        lambda: _CoreTrials(problem.with_automaton(core.automaton), core.genome, chemicals),
-    )
+    split, ramps = scaffold_of(automaton)
+    core = problem.with_automaton(automaton.with_controller(split.core))
+    chemicals = automaton.start[split.core_variables]
+    key = "core", ramps.tobytes()
+    shared = problem.remembered(key, lambda: _CoreTrials(core, ramps, chemicals))
     return _ScaffoldTrials(problem, genome, shared)

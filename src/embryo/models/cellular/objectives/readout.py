@@ -1,6 +1,6 @@
-"""Objectives for the scaffold's read-out alone. `scaffold/ramps.py` defines both.
+"""Objectives for a read-out alone, on a core that is fixed. `development/split.py` defines both.
 
-A point is the read-out's weights. The ramps do not depend on them, so an evaluation is one pass
+A point is the read-out's weights. The core does not depend on them, so an evaluation is one pass
 over the cells, and not a development.
 """
 
@@ -13,12 +13,13 @@ from embryo import fitness
 from embryo.compiled.dense_gradient import fit_gradient
 from embryo.compiled.packs import aligned_zeros, new_gradient_sums, packed
 from embryo.models.cellular.development.controller import to_colours
-from embryo.models.cellular.development.networks import as_layers, run_layers
+from embryo.models.cellular.development.networks import MLP, as_layers, run_layers
+from embryo.models.cellular.development.readout import Readouts
+from embryo.models.cellular.development.split import Split
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.base import CROSS_ENTROPY, CellularObjective, running_mean
-from embryo.models.cellular.scaffold.ramps import sensed_ramps
-from embryo.models.cellular.scaffold.readout import Scaffold
-from embryo.provenance import Provenance
+from embryo.models.cellular.objectives.cores import GrownCore
+from embryo.provenance import most_aided
 from embryo.search.objective import BlackBox, Differentiable, Gradient
 from embryo.search.state import State
 
@@ -46,30 +47,28 @@ _MOST_SHARDS = 8  # each has a gradient of its own to add up
 _LEAST_VARIANCE = 1e-6  # for a picture so small that all its cells sense the same
 
 
-class _OnScaffold(CellularObjective):
-    """An objective whose points are read-outs, and whose genomes hold the scaffold too."""
+class _OnCore(CellularObjective):
+    """An objective whose points are read-outs, and whose genomes hold the core too."""
 
-    provenance: Provenance = "constructed"
-
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, core: GrownCore) -> None:
         super().__init__(problem)
         hyper = HYPERPARAMETERS
-        automaton = problem.automaton
-        layers = np.size(automaton.config.hidden)
-        sensed = problem.remembered(
-            ("ramps", automaton.config.chemicals, layers),
-            lambda: sensed_ramps(automaton, problem.workers),
-        )
-        self.scaffold = Scaffold(automaton, sensed)
-        self.size = self.scaffold.size
+        network = problem.automaton.network
+        assert isinstance(network, MLP)
+        split = Split(network, core.network.states, core.network.hidden)
+        inputs = np.hstack([snapshot.inputs for snapshot in core.snapshots])
+        self.readouts = Readouts(split, core.genome, inputs)
+        self.size = self.readouts.size
+        self.provenance = most_aided(self.provenance, core.provenance)
+        self._snapshots = core.snapshots
         is_small = self.values_per_genome <= hyper.small_values
         self.verify_below = hyper.verify_small_below if is_small else hyper.verify_large_below
 
     def genome(self, point: np.ndarray) -> np.ndarray:
-        return self.scaffold.genome(point)
+        return self.readouts.genome(point)
 
 
-class ReadoutFitness(_OnScaffold, BlackBox):
+class ReadoutFitness(_OnCore, BlackBox):
     """For evolution: a read-out's error, with a little weight decay."""
 
     def score(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -77,12 +76,15 @@ class ReadoutFitness(_OnScaffold, BlackBox):
 
     def _score_batch(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         problem = self.problem
-        scaffold = self.scaffold
+        readouts = self.readouts
         problem.workers.before_job()
-        pre_activations = run_layers(points.astype(np.float32), scaffold.widths, scaffold.features)
-        colours = to_colours(pre_activations)  # (point, channel, pixels of all targets)
-        pictures = colours.reshape(*colours.shape[:2], len(problem.targets), -1).swapaxes(1, 2)
-        errors = problem.guiding_errors(pictures, rng)
+        pre_activations = run_layers(points.astype(np.float32), readouts.widths, readouts.features)
+        colours = to_colours(pre_activations)  # (point, channel, sample)
+        errors = np.zeros((len(points), self.goals))
+        for snapshot in self._snapshots:
+            own, colours = np.split(colours, [snapshot.inputs.shape[1]], -1)
+            pictures = own.reshape(*own.shape[:2], self.goals, -1).swapaxes(1, 2)
+            errors += snapshot.problem.guiding_errors(pictures, rng) / len(self._snapshots)
         decay = np.minimum(errors, HYPERPARAMETERS.decay_error_cap) * HYPERPARAMETERS.weight_decay
         return errors + decay * np.square(points).sum(1, keepdims=True)
 
@@ -103,22 +105,27 @@ class _Memory(NamedTuple):
     gradient_sums: np.ndarray
 
 
-class ReadoutLoss(_OnScaffold, Differentiable):
+class ReadoutLoss(_OnCore, Differentiable):
     """For descent: a read-out's colour error, on one batch of scattered cells after another."""
 
     not_saved = ("_memory",)
 
     def __init__(
-        self, problem: Problem, rng: np.random.Generator, cross_entropy: float = CROSS_ENTROPY
+        self,
+        problem: Problem,
+        core: GrownCore,
+        rng: np.random.Generator,
+        cross_entropy: float = CROSS_ENTROPY,
     ) -> None:
         """`rng` deals the cells into batches."""
-        super().__init__(problem)
+        super().__init__(problem, core)
         self._cross_entropy = cross_entropy
-        self._widths = np.array(self.scaffold.widths)
-        layers = as_layers(np.empty(self.size), self.scaffold.widths)
+        self._widths = np.array(self.readouts.widths)
+        layers = as_layers(np.empty(self.size), self.readouts.widths)
         self.shapes = [layer.shape for layer in layers]
         self._batches = self._deal_batches(rng)
-        self._scales = len(self._batches) / fitness.largest_error(problem.targets)
+        largest = sum(fitness.largest_error(each.problem.targets) for each in core.snapshots)
+        self._scales = len(self._batches) / largest
         threads = min(problem.workers.count, len(self._batches[0]))
         self._memory = [self._new_memory() for _ in range(threads)]
 
@@ -133,8 +140,8 @@ class ReadoutLoss(_OnScaffold, Differentiable):
         are, the steeper each is, as it has less of the picture to cover.
         """
         point = np.zeros(self.size)
-        features = self.scaffold.features
-        first, *later, heads = as_layers(point, self.scaffold.widths)
+        features = self.readouts.features
+        first, *later, heads = as_layers(point, self.readouts.widths)
         spread = max(features.var(1).sum(), _LEAST_VARIANCE) ** 0.5
         gain = HYPERPARAMETERS.edge_gain * len(first) ** 0.5 / spread
         first[:, 1:] = rng.normal(0, gain, first[:, 1:].shape)
@@ -177,10 +184,12 @@ class ReadoutLoss(_OnScaffold, Differentiable):
         return Gradient(errors, gradients.sum(0), next_state)
 
     def _deal_batches(self, rng: np.random.Generator) -> list[list[_Shard]]:
-        """Shuffle the cells of all targets into batches, and split each batch into shards."""
-        features = self.scaffold.features
-        colours = np.hstack(list(self.problem.attainable))
-        pixels = self.problem.targets.shape[-1]
+        """Shuffle the cells of all snapshots into batches, and split each batch into shards."""
+        features = self.readouts.features
+        pictures = [picture for each in self._snapshots for picture in each.problem.attainable]
+        colours = np.hstack(pictures)
+        pixels = [picture.shape[-1] for picture in pictures]
+        targets = np.repeat(np.arange(len(pictures)) % self.goals, pixels)
         order = rng.permutation(features.shape[1])
         batches = np.array_split(order, max(len(order) // HYPERPARAMETERS.batch_cells, 1))
         # The number of shards depends on the work and not on the threads, so that sums are added
@@ -191,7 +200,7 @@ class ReadoutLoss(_OnScaffold, Differentiable):
         def shard(cells: np.ndarray) -> _Shard:
             own_features = packed(features[:, cells], "f4")
             own_colours = packed(colours[:, cells], "f4")
-            return _Shard(own_features, own_colours, cells // pixels)
+            return _Shard(own_features, own_colours, targets[cells])
 
         return [[shard(cells) for cells in np.array_split(batch, shards)] for batch in batches]
 

@@ -7,7 +7,7 @@ import msgspec
 from embryo.errors import InputError
 from embryo.interface.task import Task
 from embryo.models.cellular.development.automaton import Automaton
-from embryo.models.cellular.scaffold.ramps import holds_scaffold, why_no_scaffold
+from embryo.models.cellular.scaffold import holds_scaffold, why_no_scaffold
 from embryo.models.cellular.settings import NETWORK_SIZE, CellularConfig, Plan
 from embryo.models.cellular.training import evolution, pareto, structure_search
 from embryo.search.cmaes import check_size

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from embryo.errors import InputError
 from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness, PublishedFitness
 from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
@@ -69,10 +70,10 @@ class EvolutionSchedule(Schedule):
     def scaffold(self) -> None:
         hyper = HYPERPARAMETERS
         tracker = self.tracker
-        readout = ReadoutFitness(self.problem)
+        readout = ReadoutFitness(self.problem, grown_scaffold(self.problem))
         if start := self.start_on_scaffold:
-            earlier = ReadoutFitness(start.problem)
-            attempt = Attempt("read-out", earlier, earlier.scaffold.readout(start.genome))
+            earlier = ReadoutFitness(start.problem, grown_scaffold(start.problem))
+            attempt = Attempt("read-out", earlier, earlier.readouts.readout(start.genome))
             self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, hyper.warm_patience)
             tracker.finish_attempt(attempt)
         if self.cmaes.initial_x:

@@ -12,6 +12,7 @@ import numpy as np
 from embryo.fitness import largest_error, psnr_goal
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutLoss
 from embryo.models.cellular.objectives.unrolled import UnrolledLoss
 from embryo.models.cellular.training.curriculum import DESCENT_CURRICULUM
@@ -204,13 +205,13 @@ class GradientSchedule(Schedule):
         `is_last` says that there is no larger network. `start` is a genome to go on from.
         """
         tracker = self.tracker
-        fitter = _ReadoutFitter(ReadoutLoss(problem, self.rng), tracker)
+        fitter = _ReadoutFitter(ReadoutLoss(problem, grown_scaffold(problem), self.rng), tracker)
         size = fitter.loss.size
         goal = _error_at(psnr_goal(problem.automaton.config.grid == "variable"), problem)
         iterations = READOUT.base_iterations + size // READOUT.weights_per_iteration
         iterations = min(iterations, READOUT.longest_first_fit)
         if start:
-            best = fitter.polish(fitter.loss.scaffold.readout(start.genome), iterations)
+            best = fitter.polish(fitter.loss.readouts.readout(start.genome), iterations)
         else:
             best = fitter.fit_afresh(iterations)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness
 from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
@@ -52,7 +53,7 @@ class ParetoSchedule(Schedule):
 
     def scaffold(self) -> None:
         hyper = HYPERPARAMETERS
-        readout = ReadoutFitness(self.problem)
+        readout = ReadoutFitness(self.problem, grown_scaffold(self.problem))
         if start := self.start_on_scaffold:
             self.improve(start)
         for _ in self.restarts(hyper.restarts):

@@ -9,7 +9,7 @@ from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.loading import cellular_config
 from embryo.models.cellular.result import describe_network
-from embryo.models.cellular.scaffold.ramps import holds_scaffold
+from embryo.models.cellular.scaffold import holds_scaffold
 from embryo.models.cellular.settings import NETWORK_SIZE, STRUCTURE_FILE, Plan
 from embryo.search.objective import Outcome
 

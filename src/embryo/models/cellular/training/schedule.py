@@ -17,7 +17,7 @@ import numpy as np
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.objectives.whole_genome import PublishedFitness
-from embryo.models.cellular.scaffold.ramps import holds_scaffold
+from embryo.models.cellular.scaffold import holds_scaffold
 from embryo.models.cellular.settings import Plan
 from embryo.models.cellular.training.curriculum import BestScores
 from embryo.provenance import most_aided

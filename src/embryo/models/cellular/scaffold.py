@@ -1,9 +1,9 @@
 """The morphogen scaffold: constructed weights that tell each cell where it is.
 
 Each chemical gets one hidden neuron that makes it drift across the picture, gaining a little on
-the way, so that it settles to a ramp. The other neurons, the states and the heads are the
-*read-out*: an ordinary feed-forward network from those ramps to colours. The scaffold depends on
-the target's size, and not on its content.
+the way, so that it settles to a ramp. Those neurons are the network's *core*, and the rest is its
+*read-out*: see `development/split.py`. The scaffold depends on the target's size, and not on its
+content.
 """
 
 import math
@@ -11,11 +11,8 @@ import math
 import numpy as np
 
 from embryo.models.cellular.development.automaton import Automaton
-from embryo.models.cellular.development.monitor import EnergyMonitor
 from embryo.models.cellular.development.networks import MLP
-from embryo.models.cellular.development.simulator import Simulator
-from embryo.models.cellular.scaffold.core import core_of
-from embryo.workers import Workers
+from embryo.models.cellular.development.split import Split, least_split
 
 NORTH, SOUTH, WEST, EAST = range(4)
 _DRIFTS = (WEST, EAST), (NORTH, SOUTH), (EAST, WEST), (SOUTH, NORTH)  # each chemical's: from, to
@@ -32,46 +29,49 @@ def why_no_scaffold(automaton: Automaton) -> str | None:
         return "it needs the mlp controller"
     if not config.diffuse:
         return "it needs diffusion"
-    if config.states < 1 or config.chemicals < 2 or min(network.hidden) <= config.chemicals:
+    if config.chemicals < 2 or not least_split(network):
         return "it needs a state, two chemicals, and more hidden neurons than chemicals"
     return None
+
+
+def scaffold_of(automaton: Automaton) -> tuple[Split, np.ndarray]:
+    """Where the scaffold lies in the automaton's genome, and its weights as a core's genome."""
+    split = least_split(automaton.network)
+    assert split
+    return split, _ramp_genome(split.core, automaton.config.width, automaton.config.height)
 
 
 def holds_scaffold(automaton: Automaton, genome: np.ndarray) -> bool:
     """Whether the genome's chemicals are the scaffold's ramps, whatever its read-out."""
     if why_no_scaffold(automaton) or len(genome) != automaton.controller.size:
         return False
-    assert isinstance(automaton.network, MLP)
-    ramps = ramp_genome(automaton.network, automaton.config.width, automaton.config.height)
-    found = core_of(automaton, genome)
-    expected = core_of(automaton, ramps)
-    return bool(found and expected and np.array_equal(found.genome, expected.genome))
+    split, ramps = scaffold_of(automaton)
+    return np.array_equal(split.core_genome(genome), ramps) and not genome[split.cross_links].any()
 
 
-def ramp_genome(mlp: MLP, width: int, height: int) -> np.ndarray:
-    """The genome that has the scaffold's weights for a picture of this size, and zeros elsewhere.
+def _ramp_genome(core: MLP, width: int, height: int) -> np.ndarray:
+    """The weights of a core without states, for a picture of this size.
 
     Chemical k is served by neuron k of each hidden layer. In the first, that neuron takes the
     difference between the side upstream and the side downstream. Later ones only relay it.
     """
-    genome = np.zeros(mlp.size)
-    states = mlp.states
-    chemicals = mlp.chemicals
-    first, *relays, last = mlp.layers(genome)
+    genome = np.zeros(core.size)
+    chemicals = core.chemicals
+    first, *relays, last = core.layers(genome)
     for k in range(chemicals):
         source, sink = _DRIFTS[k % len(_DRIFTS)]
         length, breadth = (width, height) if source in (WEST, EAST) else (height, width)
         gain = _gain_against_leaks(length, breadth)
         boost = (gain - 1) / (gain * SPEED)  # on both sides alike, so it amplifies without drift
-        # The first layer's columns are the bias, the states, and then each side's chemicals.
-        first[k, 1 + states + source * chemicals + k] = _SENSITIVITY * (boost + 1)
-        first[k, 1 + states + sink * chemicals + k] = _SENSITIVITY * (boost - 1)
+        # The first layer's columns are the bias, and then each side's chemicals.
+        first[k, 1 + source * chemicals + k] = _SENSITIVITY * (boost + 1)
+        first[k, 1 + sink * chemicals + k] = _SENSITIVITY * (boost - 1)
         for relay in relays:
             relay[k, 1 + k] = 1
         # Each step's tanh flattens a ramp a little, so a longer ramp must stay lower.
         top = min(_HIGHEST_RAMP, length**-0.5)
-        last[states + k, 0] = top * SPEED / length
-        last[states + k, 1 + k] = gain * SPEED / (2 * _SENSITIVITY)
+        last[k, 0] = top * SPEED / length
+        last[k, 1 + k] = gain * SPEED / (2 * _SENSITIVITY)
     return genome
 
 
@@ -84,21 +84,3 @@ def _gain_against_leaks(length: int, breadth: int) -> float:
     # The share of the chemical that one step of diffusion leaves between two absorbing flanks.
     kept = math.cos(math.pi / (2 * (breadth + 1))) ** 2
     return 1 / kept if kept ** (length / SPEED) < _LEAST_KEPT else 1.0
-
-
-def sensed_ramps(automaton: Automaton, workers: Workers | None = None) -> np.ndarray:
-    """What the cells sense once the ramps have settled: (input, pixels of all targets).
-
-    The inputs are the chemicals on the four sides, and the signals.
-    """
-    config = automaton.config
-    assert isinstance(automaton.network, MLP)
-    core = core_of(automaton, ramp_genome(automaton.network, config.width, config.height))
-    cells = automaton.cells
-    rule = automaton.monitor.rule(cells, float) or EnergyMonitor().rule(cells, float)
-    assert core and rule
-    rule = rule._replace(max_steps=rule.max_steps - 1)  # leave one step for sensing the ramps
-    simulator = Simulator(core.automaton, workers=workers)
-    grown = simulator.grow(core.genome[None], rule, automaton.start[config.states :]).values[0]
-    inputs = (simulator.sense(values, target)[0] for target, values in enumerate(grown))
-    return np.hstack([automaton.to_pixels(each) for each in inputs])

@@ -1,1 +1,0 @@
-"""Constructed weights that tell each cell where it is: the quick baseline. See `ramps.py`."""
