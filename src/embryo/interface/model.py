@@ -41,6 +41,10 @@ class Model(ABC):
         plugins: The keywords under which the library passes it Python objects.
         load_options: The keywords of `load` that it takes.
         params_files: The files of its genomes in a run folder.
+        added_settings: Its settings that the first release did not have, with the values that
+            describe that release's runs.
+        changed_defaults: Its keys that had another default in the first release. A run of that
+            release keeps its own values when it is resumed.
 
     Example:
         CONTRIBUTING.md walks through a whole model.
@@ -54,6 +58,8 @@ class Model(ABC):
     plugins: tuple[str, ...] = ()
     load_options: tuple[str, ...] = ()
     params_files: tuple[str, ...] = (BEST,)
+    added_settings: tuple[tuple[str, object], ...] = ()
+    changed_defaults: tuple[str, ...] = ()
 
     @abstractmethod
     def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:

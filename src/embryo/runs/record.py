@@ -10,6 +10,7 @@ import yaml
 
 from embryo.errors import InputError, short_repr
 from embryo.formats.files import read_text
+from embryo.models import DEFAULT, find_model
 from embryo.settings import BUDGETS, PATH_KEYS
 
 FORMAT = 1  # the version of the layout of the JSON files
@@ -80,7 +81,14 @@ class Record:
         # For `minimize`, the first release recorded only the function's name, as the input's name.
         if "mapping" in settings and "classes" not in settings:
             return settings | {"function": self.inputs[0].name}
-        return dict(settings)
+        return self.implied_settings | settings
+
+    @property
+    def implied_settings(self) -> dict[str, Any]:
+        """For a run of the first release, its values of the settings that were added later."""
+        if self.identities is not None:
+            return {}
+        return dict(find_model(self.stated_settings.get("model", DEFAULT)).added_settings)
 
     @cached_property
     def stated_settings(self) -> dict[str, Any]:

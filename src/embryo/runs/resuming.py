@@ -10,6 +10,7 @@ from pathlib import Path
 from embryo.errors import InputError, short_repr
 from embryo.formats.run_files import is_run_folder
 from embryo.interface.identities import same
+from embryo.models import find_model
 from embryo.runs.experiment import Experiment
 from embryo.runs.record import Record
 from embryo.runs.run import Run
@@ -29,11 +30,18 @@ def resumed(experiment: Experiment, output: Path | None) -> tuple[Experiment, Pa
     if changes := list(_changes(run, record)):
         raise InputError(f"cannot resume: {'; '.join(changes)}", record.path)
     saved = record.stated_settings
-    keys = [*experiment.budget, *(_SEEDS & saved.keys())]
+    keys = [*experiment.budget, *(_kept_keys(experiment, record) & saved.keys())]
     kept = {key: saved.get(key) for key in keys if key not in experiment.settings.given}
     inputs = experiment.task.inputs.renamed([each.name for each in record.inputs])
     renamed = replace(experiment, task=replace(experiment.task, inputs=inputs))
     return renamed.with_values(**kept), record.path
+
+
+def _kept_keys(experiment: Experiment, record: Record) -> set[str]:
+    """The keys whose recorded values hold unless the user gives them, besides the budgets."""
+    if record.identities is not None:
+        return _SEEDS
+    return _SEEDS | set(find_model(experiment.settings.model).changed_defaults)
 
 
 def _find(run: Run) -> Record | None:
@@ -68,8 +76,8 @@ def _changes(run: Run, record: Record) -> Iterator[str]:
 
 def _changed_settings(run: Run, record: Record) -> Iterator[str]:
     now = run.settings.resolved()
-    saved = record.stated_settings
-    ignored = {*run.experiment.budget, *(_SEEDS - run.settings.given)}
+    saved = record.implied_settings | record.stated_settings
+    ignored = {*run.experiment.budget, *(_kept_keys(run.experiment, record) - run.settings.given)}
     recorded = record.identities
     if recorded is None:  # the first release guessed these
         ignored |= {"background", "white_level"}

@@ -38,6 +38,8 @@ class CellularModel(Model):
     plugins = "controller", "monitor", "fitness"
     load_options = "width", "height", "structure", "controller", "monitor", "config"
     params_files = BEST, STRUCTURE_FILE
+    added_settings = ("noise", 0.0), ("update_rate", 1.0)
+    changed_defaults = ("stages",)
 
     def read(self, settings: Settings, sources: Sources) -> tuple[Settings, Inputs]:
         entries = sources.entries
