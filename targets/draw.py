@@ -109,6 +109,7 @@ if __name__ == "__main__":
         draw(f"two-bands-{angle}.pgm", bands(angle))
     draw("two-bands-inverted.pgm", bands(270))
     draw("disc.pgm", lambda x, y: np.hypot(x, y) < 10)
+    draw("ring.pgm", lambda x, y: abs(np.hypot(x, y) - 9) < 3)
     draw("swiss-cross.pgm", cross)
     draw("french-flag.png", tricolour, 36, 24)
     draw("swiss-cross-256.png", lambda x, y: cross(x / 8, y / 8), 256, 256)

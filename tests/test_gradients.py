@@ -92,7 +92,7 @@ def test_the_gradient_of_a_readout(config):
 
     def loss(point):
         genomes = fit.genome(point)[None]
-        pictures = problem.pictures(genomes, problem.grow(genomes, np.float64))
+        pictures = problem.pictures(genomes, problem.grow(genomes, np.float64).values)
         return fitness.colour_error(problem.targets, pictures).mean()
 
     losses, gradient, _ = first_gradient(fit, point)

@@ -115,6 +115,10 @@ scaffold_models = st.builds(
 )
 
 
+def recoveries(trials):
+    return *trials.after_wipes(), *trials.after_doses(1)
+
+
 @settings(max_examples=40)
 @given(scaffold_models, st.sampled_from([0, 0.1, 1, 10]))
 def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(config, spread):
@@ -132,7 +136,7 @@ def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(config, spread):
     if plain.grown.settled.all() and config.window > 1:
         np.testing.assert_allclose(quick.held.values, plain.held.values, atol=1e-6)
         if config.max_steps == 1024:  # so its four trials stand for all
-            for values in *quick.recoveries(1), *plain.recoveries(1):
+            for values in *recoveries(quick), *recoveries(plain):
                 np.testing.assert_allclose(values, plain.grown.values, atol=1e-3)
 
 

@@ -44,10 +44,15 @@ def colour_error(target: np.ndarray, picture: np.ndarray) -> np.ndarray:
     return np.vecdot(difference, difference).sum(-1) / largest_error(target)
 
 
+def flat_error(target: np.ndarray) -> np.ndarray:
+    """The colour error of the best picture that has a single colour."""
+    return colour_error(target, target.mean(-1, keepdims=True))
+
+
 def solved_limit(target: np.ndarray) -> np.ndarray:
     """The largest colour error at which a picture of this target counts as solved."""
-    flat_error = colour_error(target, target.mean(-1, keepdims=True))
-    return np.clip(flat_error / _GAIN_OVER_FLAT, _LEAST_SOLVED_LIMIT, _LARGEST_SOLVED_ERROR)
+    limit = flat_error(target) / _GAIN_OVER_FLAT
+    return np.clip(limit, _LEAST_SOLVED_LIMIT, _LARGEST_SOLVED_ERROR)
 
 
 def pixel_errors(target: np.ndarray, picture: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from PIL import Image
 from embryo import fitness
 from embryo.interface.inputs import Target
 from embryo.pixels import as_colours
+from embryo.provenance import Provenance
 from embryo.search.objective import Outcome
 from embryo.settings import Settings
 from embryo.viewer.drawing import Panel, sheet
@@ -82,6 +83,11 @@ class Result(ABC):
     def reproduced(self) -> bool | None:
         """Solved, and no pixel is off by more than 0.25. None if there is no picture."""
         return None
+
+    @property
+    def provenance(self) -> Provenance:
+        """How the genome came about: `evolved`, `learnt` with gradients, or `constructed`."""
+        return self.best.provenance
 
     @property
     def stop(self) -> str:
@@ -159,6 +165,7 @@ class Result(ABC):
             "fitness": self.fitness,
             "solved": self.solved,
             "reproduced": self.reproduced,
+            "provenance": self.provenance,
             **self.details(),
             "generations": self.generations,
             "evaluations": self.evaluations,

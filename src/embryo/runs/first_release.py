@@ -37,6 +37,13 @@ def may_hide_a_fitness(record: Record) -> bool:
     return record.identities is None and "colour_error" in record.stated_settings
 
 
+def implied_provenance(search: object, constructed: bool) -> Provenance:
+    """The provenance of a genome that was found by this value of the setting `search`."""
+    if constructed:
+        return "constructed"
+    return "learnt" if search in ("hybrid", "gradient") else "evolved"
+
+
 def _provenance(record: Record, structure: bool) -> Provenance:
     """The provenance of the run's structure genome if `structure`, or else of its main genome."""
     settings = record.stated_settings
@@ -44,7 +51,4 @@ def _provenance(record: Record, structure: bool) -> Provenance:
     if summary := record.summary:
         details = summary.structure or {}
         constructed = details.get("constructed", False) if structure else summary.constructed
-    if constructed:
-        return "constructed"
-    descended = settings.get("search") in ("hybrid", "gradient") and not structure
-    return "learnt" if descended else "evolved"
+    return implied_provenance("cmaes" if structure else settings.get("search"), constructed)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from embryo.search.tracker import Tracker
 @dataclass(frozen=True)
 class DescentHyperparameters:
     generation: int = 24  # iterations whose losses are averaged; also the warm-up of the rate
-    cooling: float = 0.6  # the last share of a run, over which the rate falls to 0
     # A loss above `leap_ratio` times the best plus `leap_margin` means an unstable development.
     leap_ratio: float = 2.0
     leap_margin: float = 0.003
@@ -25,6 +25,20 @@ class DescentHyperparameters:
 
 
 HYPERPARAMETERS = DescentHyperparameters()
+
+
+class Rate(NamedTuple):
+    """A learning rate, and how it changes during one run.
+
+    Attributes:
+        peak: one for all weights, or one for each.
+        warms_up: whether it rises from 0 in the first generation.
+        cooling: the last share of the run, over which it falls to 0.
+    """
+
+    peak: float | np.ndarray
+    warms_up: bool = True
+    cooling: float = 0.6
 
 
 class Batches(Stateful):
@@ -39,27 +53,28 @@ class Batches(Stateful):
 def descend(
     attempt: Attempt[Differentiable],
     iterations: int,
-    rate: float,
+    rate: Rate,
     tracker: Tracker,
     soap: Soap | None = None,
     batches: Batches | None = None,
+    goal: float = -math.inf,
 ) -> Attempt[Differentiable]:
     """Descend from the attempt's point. An iteration counts as one evaluation.
 
     Pass an earlier descent's `soap` to keep its moments, and its `batches` to go on from its last
-    batch. Returns `attempt`, updated with the best point.
+    batch. It ends early at a loss of `goal`. Returns `attempt`, updated with the best point.
     """
     soap = soap or Soap(attempt.objective.shapes)
     batches = batches or Batches(attempt.objective)
-    tracker.run(attempt, _Descent(attempt, iterations, rate, tracker, soap, batches))
+    tracker.run(attempt, _Descent(attempt, iterations, rate, tracker, soap, batches), goal=goal)
     return attempt
 
 
 class _Descent(Optimiser):
-    """Descent with SOAP, whose learning rate warms up, holds, and then falls to 0.
+    """Descent with SOAP, under a `Rate`.
 
-    The rate reaches 0 at the last iteration, or at the end of the budget if that comes first.
-    If the loss leaps, descent goes back to its best point at a lower rate.
+    A rate that cools reaches 0 at the last iteration, or at the end of the budget if that comes
+    first. If the loss leaps, descent goes back to its best point at a lower rate.
     """
 
     changing = "_objective", "_soap", "_batches", "_point", "_taken", "_rate_factor", "_leap"
@@ -69,7 +84,7 @@ class _Descent(Optimiser):
         self,
         attempt: Attempt[Differentiable],
         iterations: int,
-        rate: float,
+        rate: Rate,
         tracker: Tracker,
         soap: Soap,
         batches: Batches,
@@ -111,12 +126,18 @@ class _Descent(Optimiser):
     def _iterate(self) -> np.ndarray:
         found = self._objective.gradient(self._point, self._batches.position, self._tracker.rng)
         self._batches.position = found.state
-        share_left = 1 - self._taken / self._iterations
-        if self._seconds < math.inf:
-            share_left = min(share_left, self._tracker.clock.seconds_left / self._seconds)
+        self._point -= self._rate.peak * self._rate_share() * self._soap.direction(found.gradient)
         self._taken += 1
-        warm_up = self._taken / HYPERPARAMETERS.generation
-        rate_share = min(1, warm_up, share_left / HYPERPARAMETERS.cooling)
-        rate = self._rate_factor * self._rate * rate_share
-        self._point -= rate * self._soap.direction(found.gradient)
         return found.losses
+
+    def _rate_share(self) -> float:
+        """The share of the peak rate that this iteration has."""
+        share = 1.0
+        if self._rate.warms_up:
+            share = min(share, (self._taken + 1) / HYPERPARAMETERS.generation)
+        if self._rate.cooling:
+            share_left = 1 - self._taken / self._iterations
+            if self._seconds < math.inf:
+                share_left = min(share_left, self._tracker.clock.seconds_left / self._seconds)
+            share = min(share, share_left / self._rate.cooling)
+        return self._rate_factor * share

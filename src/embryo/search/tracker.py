@@ -197,12 +197,13 @@ class Tracker:
             self.offer(attempt.objective, attempt.point)
             attempt.verified = attempt.score
 
-    def offer(self, objective: Objective, point: np.ndarray) -> None:
-        """Verify a point, and keep it if it is the best."""
+    def offer(self, objective: Objective, point: np.ndarray) -> Outcome:
+        """Verify a point, keep it if it is the best, and return its outcome."""
         with self.clock.verifying():
             outcome = objective.labelled_outcome(objective.genome(point))
             if not self.best or outcome.beats(self.best):
                 self.best = outcome
+        return outcome
 
     def finish_attempt(self, attempt: Attempt[Objective] | None = None) -> None:
         """Verify a finished attempt, if given, and end the search if its goal is reached.

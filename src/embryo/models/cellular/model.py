@@ -17,6 +17,7 @@ from embryo.models.cellular.settings import (
     Plan,
 )
 from embryo.organism import Organism
+from embryo.pixels import fit
 from embryo.search.cmaes_settings import CmaesSettings
 from embryo.settings import PictureSettings, Settings
 from embryo.settings.values import Entries
@@ -50,7 +51,10 @@ class CellularModel(Model):
             raise InputError(cause, (entries.get("max_steps") or entries["window"]).where)
         limits = PictureLimits(MAX_SIDE, MAX_TARGETS, MAX_PIXELS)
         pictures = Pictures.gather(settings, sources, limits)
-        return _with_size_of_targets(settings, pictures, entries), pictures
+        settings = _with_size_of_targets(settings, pictures, entries)
+        if sizes := settings[Plan].sizes:
+            _check_sizes(sizes, settings[CellularConfig], entries["sizes"].where)
+        return settings, pictures
 
     def training(self, task: Task, workers: Workers) -> "Training":
         from embryo.models.cellular.training.training import CellularTraining
@@ -105,3 +109,16 @@ def _with_size_of_targets(settings: Settings, pictures: Pictures, entries: Entri
             raise InputError(cause, entries[key].where)
     channels = 3 if rgb else config.channels
     return settings.with_values(**found, channels=channels, targets=len(pictures.targets))
+
+
+def _check_sizes(sizes: tuple[int, int], config: CellularConfig, where: str) -> None:
+    least, greatest = sizes
+    if least > greatest:
+        raise InputError(f"sizes must rise, as in [{greatest}, {least}]", where)
+    if config.grid == "variable":
+        raise InputError("sizes needs grid=static, as a variable grid has one size", where)
+    shapes = (fit(config.width, config.height, side) for side in range(least, greatest + 1))
+    pixels = config.targets * sum(width * height for width, height in shapes)
+    if pixels > MAX_PIXELS:
+        cause = f"the targets have {pixels:,} pixels in all sizes from {least} to {greatest}"
+        raise InputError(f"{cause}, over the limit of {MAX_PIXELS:,}", where)

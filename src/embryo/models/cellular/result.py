@@ -10,13 +10,14 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from embryo.fitness import combine, describe_error, describe_misses
+from embryo.fitness import PIXEL_LIMIT, combine, describe_error, describe_misses
 from embryo.formats.files import write_csv
 from embryo.formats.params import Params, write_params
 from embryo.interface.result import Result
 from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.embryo import Embryo
 from embryo.models.cellular.evaluation.grid_verdicts import JointVerdict, StructureVerdict
+from embryo.models.cellular.evaluation.range_verdict import RangeVerdict
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.settings import Plan
 from embryo.pixels import as_picture
@@ -25,6 +26,10 @@ from embryo.search.objective import Outcome
 from embryo.viewer.drawing import Panel, sheet
 from embryo.viewer.plots import draw_front
 
+_UNAIDED = {
+    "evolved": "Every weight was evolved, without gradients.",
+    "learnt": "Every weight was learnt, with gradients.",
+}
 _REPAIRS = {
     True: "repairs damage",
     False: "does not repair damage",
@@ -36,9 +41,13 @@ _REPAIRS = {
 class TargetResult:
     """How one target came out, in float64 at full size.
 
+    With `sizes`, it is solved or reproduced only if that holds at every size.
+
     Attributes:
         name: The target's name.
         error: The colour error, from 0 for the target to 1 for the worst possible picture.
+        noisy_error: That of a replay under the run's `noise` and `update_rate`. All other figures
+            are of quiet steps.
         steps: How many steps the embryo took until its monitor was content, or gave up.
         psnr: The peak signal-to-noise ratio, in dB.
         worst_pixel: The largest difference in any channel of any pixel. On a variable grid, it is
@@ -58,6 +67,7 @@ class TargetResult:
 
     name: str
     error: float
+    noisy_error: float
     steps: int
     psnr: float
     worst_pixel: float
@@ -78,6 +88,7 @@ def target_results(verdict: Verdict, names: list[str]) -> list[TargetResult]:
         TargetResult(
             name=name,
             error=float(verdict.errors[j]),
+            noisy_error=float(verdict.noisy_errors[j]),
             steps=int(verdict.steps[j]),
             psnr=float(verdict.psnr[j]),
             worst_pixel=float(verdict.pixel_errors[j].max()),
@@ -101,6 +112,7 @@ class CellularResult(Result):
         quadtree_error: The structure error of the best quadtree, to compare a variable grid's with.
             None on the static grid, or if there was no time to work it out.
         sized: Whether the search chose the network's size.
+        remedies: What might help if the run fell short, each in a few words.
         kept_earlier_grid: Whether an extended run found a new grid, but kept the earlier grid
             because the new one was coloured less well.
         front: After a Pareto search, the genomes that no other beats on every score. Each has its
@@ -118,6 +130,7 @@ class CellularResult(Result):
     targets: list[TargetResult]
     quadtree_error: float | None
     sized: bool
+    remedies: list[str]
     kept_earlier_grid: bool
     front: list[Outcome]
 
@@ -143,7 +156,7 @@ class CellularResult(Result):
     @property
     def constructed(self) -> bool:
         """Whether the genome stems from the scaffold, so that some weights were set by design."""
-        return self.best.provenance == "constructed"
+        return self.provenance == "constructed"
 
     @property
     def structure(self) -> StructureVerdict | None:
@@ -172,7 +185,7 @@ class CellularResult(Result):
 
         Returns:
             The largest `error` and `steps` of any target, the number of `weights`, `constructed`,
-            the `targets`, and for a variable grid its `structure`.
+            the `targets`, any `sizes`, and for a variable grid its `structure`.
         """
         details: dict[str, object] = {
             "error": float(self.verdict.errors.max()),
@@ -181,6 +194,17 @@ class CellularResult(Result):
             "constructed": self.constructed,
             "targets": [vars(target) for target in self.targets],
         }
+        if isinstance(self.verdict, RangeVerdict):
+            details["sizes"] = [
+                {
+                    "side": side,
+                    "error": float(each.errors.max()),
+                    "psnr": float(each.psnr.min()),
+                    "solved": bool(each.solved.all()),
+                    "reproduced": bool(each.reproduced.all()),
+                }
+                for side, each in self.verdict.by_side.items()
+            ]
         if grid := self.structure:
             details["structure"] = {
                 "error": float(combine(grid.errors, grid.problem.combine)),
@@ -190,6 +214,7 @@ class CellularResult(Result):
                 "cells": len(grid.tiling.tiles),
                 "steps": grid.steps,
                 "settled": grid.settled,
+                "provenance": grid.provenance,
                 "constructed": grid.provenance == "constructed",
             }
         return details
@@ -205,9 +230,13 @@ class CellularResult(Result):
         lines = []
         for j, target in enumerate(self.targets):
             lines.append(_describe_target(target, problem.limits[j]))
-            if target.solved and not target.reproduced:
+            if target.solved and target.worst_pixel > PIXEL_LIMIT:
                 misses = describe_misses(self.verdict.pixel_errors[j], width)
                 lines.append(f"{target.name} is solved, but {misses}")
+            if problem.automaton.config.noisy:
+                lines.append(f"{target.name} under noise: error {target.noisy_error:.2g}")
+        if isinstance(self.verdict, RangeVerdict):
+            lines += self._size_findings(self.verdict)
         if not self.generations and not self.genome.any():
             lines.append("No genome had been verified by then, so all weights are zero.")
         if grid := self.structure:
@@ -215,15 +244,12 @@ class CellularResult(Result):
         lines.append(f"network: {describe_network(problem.automaton)}")
         if self.constructed:
             lines += scaffold_note("were")
-        elif self.plan.stages == "scaffold" and self.generations:
-            lines.append("The scaffold did not win: no weight of this genome was constructed.")
+        elif self.genome.any():
+            lines.append(_UNAIDED[self.provenance])
         if self.front:
             lines.append(f"The Pareto front has {len(self.front)} genomes: see front.png.")
         if not self.reproduced and self.stop != "interrupted":
-            advice = "Try a longer --time-limit"
-            if not self.sized:
-                advice += ", or the default search with the network's size left open"
-            lines.append(f"{advice}.")
+            lines.append(f"What might help: {'; '.join(self.remedies)}.")
         return lines
 
     def _grid_findings(self, grid: StructureVerdict) -> list[str]:
@@ -238,7 +264,22 @@ class CellularResult(Result):
             lines.append("The new grid was coloured less well, so the earlier one is kept.")
         if grid.provenance == "constructed":
             lines.append("The structure genome was constructed, not evolved.")
+        else:
+            lines.append("The structure genome was evolved, without gradients.")
         return lines
+
+    def _size_findings(self, verdict: RangeVerdict) -> list[str]:
+        by_side = verdict.by_side
+        worst = min(by_side, key=lambda side: by_side[side].psnr.min())
+        lowest = f"lowest {by_side[worst].psnr.min():.1f} dB, at {worst}"
+        lines = [f"sizes {min(by_side)} to {max(by_side)}: {lowest}"]
+        unsolved = [str(side) for side, each in by_side.items() if not each.solved.all()]
+        inexact = [str(side) for side, each in by_side.items() if not each.reproduced.all()]
+        if unsolved:
+            return [*lines, f"not solved at {', '.join(unsolved)}"]
+        if inexact:
+            return [*lines, f"solved at every size, but not reproduced at {', '.join(inexact)}"]
+        return [*lines, "reproduced at every size"]
 
     def draw(self) -> Image.Image:
         """Draw what the run folder has as best.png.
@@ -301,8 +342,8 @@ def scaffold_note(tense: str) -> list[str]:
     """Lines that say which weights were not searched for. `tense` is "are" or "were"."""
     return [
         f"The weights of the chemical outputs and of one hidden neuron per chemical {tense}",
-        "constructed, not evolved: they lay down gradients that tell a cell where it is.",
-        "--set stages=growing evolves them all.",
+        "constructed: they lay down ramps that tell a cell where it is.",
+        "With --set stages=growing, the search finds every weight.",
     ]
 
 

@@ -14,6 +14,9 @@ STRUCTURE_FILE = "best.cells.params"  # holds the genome that grows a variable g
 NETWORK_SIZE = "states", "chemicals", "hidden"  # the keys that a search may choose itself
 
 Side = Annotated[int, int_range(1, MAX_SIDE)]
+Sizes = Annotated[
+    tuple[Side, Side], Meta(description=f"two sides of up to {MAX_SIDE}, such as [16, 40]")
+]
 Steps = Annotated[int, int_range(1, 100_000)]
 Layers = Annotated[
     tuple[Neurons, ...], Meta(min_length=1, max_length=8, description="a list of up to 8 of those")
@@ -66,3 +69,4 @@ class Plan(Struct, frozen=True, kw_only=True):
     phases: Literal["sequential", "simultaneous"] = "sequential"
     colour_error: Literal["exact", "sampled"] = "exact"
     repair: bool = True
+    sizes: Sizes | None = None

@@ -31,9 +31,9 @@ class Found:
         inputs: The `name` and the `sha256` of each target, or of the data set.
         summary: Its `seed`, `solved`, `error`, `fitness`, `steps`, `evaluations`, `seconds` and
             `stop`, from result.json. None unless it has finished and its files are whole.
-        findings: Its `reproduced`, `repairs`, `psnr`, `worst_pixel`, `constructed`,
-            `structure_constructed`, `states`, `chemicals`, `hidden` and `weights`. Each is None
-            where it is unknown, or does not apply to the model.
+        findings: Its `reproduced`, `repairs`, `psnr`, `worst_pixel`, `provenance`,
+            `constructed`, `structure_constructed`, `states`, `chemicals`, `hidden` and `weights`.
+            Each is None where it is unknown, or does not apply to the model.
         trouble: Why it has no summary: "unfinished: ..." or "damaged: ...". Otherwise empty.
         curve: The evaluations and the best fitness after each generation of its last phase,
             (generations, 2).

@@ -14,6 +14,8 @@ from msgspec import UNSET, UnsetType
 
 from embryo.errors import InputError
 from embryo.formats.files import read_text
+from embryo.provenance import Provenance
+from embryo.runs.first_release import implied_provenance
 from embryo.runs.record import LARGEST_JSON_MB, RESULT
 
 _TRAILER_BYTES = 4096  # a cellular model's trailer takes some 500 bytes, plus the run's name
@@ -26,6 +28,7 @@ class Findings(NamedTuple):
     repairs: bool | None = None  # on all targets
     psnr: float | None = None  # of the worst target
     worst_pixel: float | None = None  # of all targets
+    provenance: Provenance | None = None
     constructed: bool | None = None
     structure_constructed: bool | None = None
     states: int | None = None
@@ -59,6 +62,7 @@ class _Structure(msgspec.Struct):
 class _Result(msgspec.Struct):
     targets: list[_Target] = []
     reproduced: bool | None = None
+    provenance: Provenance | None = None
     constructed: bool | None = None
     weights: int | None = None
     structure: _Structure | None = None
@@ -82,11 +86,13 @@ def read_findings(folder: Path, settings: dict[str, Any]) -> Findings:
         network = _read_network(folder / "best.params")
     psnrs = _if_all_known([target.psnr for target in result.targets])
     worst_pixels = _if_all_known([target.worst_pixel for target in result.targets])
+    implied = implied_provenance(settings.get("search"), bool(result.constructed))
     return Findings(
         reproduced=result.reproduced,
         repairs=_all_true([target.repairs_the_picture for target in result.targets]),
         psnr=min(psnrs, default=None),
         worst_pixel=max(worst_pixels, default=None),
+        provenance=result.provenance or implied,
         constructed=result.constructed,
         structure_constructed=result.structure.constructed if result.structure else None,
         states=network.states,

@@ -1,6 +1,7 @@
 """A report's tables: that of the groups, for the terminal and the page, and the CSV of the runs."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +9,11 @@ from embryo.studies.reports.discovery import Found
 from embryo.studies.reports.findings import Findings
 from embryo.studies.reports.groups import MEASURES, Group
 
-COLUMNS = "group", "runs", "solved", "reproduced", "constructed", *MEASURES, "rank test"
+COLUMNS = "group", "runs", "solved", "reproduced", "provenance", *MEASURES, "rank test"
 LEGEND = (
     "Medians, over quartiles; solved, over its 95% Wilson interval. The rank test compares errors "
-    "with those of the best group on the same targets (Mann-Whitney, Holm-corrected). Constructed "
-    "genomes have weights that were set by design, not evolved."
+    "with those of the best group on the same targets (Mann-Whitney, Holm-corrected). Genomes are "
+    "evolved without gradients, learnt with them, or partly constructed by design."
 )
 _PER_RUN = "solved", "error", "fitness", "steps", "evaluations", "seconds", "stop"
 
@@ -26,7 +27,7 @@ def cells(group: Group) -> Iterator[Cell]:
     yield _runs(group)
     yield _solved(group)
     yield _reproduced(group)
-    yield _constructed(group)
+    yield _provenance(group)
     for measure in MEASURES:
         yield _median(group, measure)
     yield _rank_test(group)
@@ -78,11 +79,12 @@ def _reproduced(group: Group) -> Cell:
     return f"{reproduced}/{known}", remark
 
 
-def _constructed(group: Group) -> Cell:
-    constructed, known = group.count("constructed")
-    constructed_structures, structures = group.count("structure_constructed")
-    figure = f"{constructed}/{known}" if known else "-"
-    remark = f"structure {constructed_structures}/{structures}" if structures else ""
+def _provenance(group: Group) -> Cell:
+    counts = Counter(run.findings.provenance for run in group.finished)
+    figure = ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "-"
+    constructed, known = group.count("structure_constructed")
+    structures = {"evolved": known - constructed, "constructed": constructed}
+    remark = ", ".join(f"structure: {count} {name}" for name, count in structures.items() if count)
     return figure, remark
 
 

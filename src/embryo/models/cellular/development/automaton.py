@@ -163,6 +163,13 @@ class Automaton:
         return signal_inputs(self.config)
 
     @cached_property
+    def positions(self) -> np.ndarray:
+        """Each cell's y and x, from -1 to 1 across the picture: (2, cell). No cell senses them."""
+        shape = np.array([self.config.height, self.config.width])
+        centres = np.indices(tuple(shape)).reshape(2, -1) + 0.5
+        return self.to_cells(2 * centres / shape[:, None] - 1)
+
+    @cached_property
     def start(self) -> np.ndarray:
         """The values that an embryo starts with: (variable, cell)."""
         return self.to_cells(start_values(self.config))

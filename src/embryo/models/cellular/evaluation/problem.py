@@ -37,6 +37,8 @@ class Problem:
         custom_error: the user's function, to take the colour error's place.
         repair: whether a result should recover from damage.
         sampled: whether evolution ranks by the sampled colour error.
+        sizes: the least and the greatest longer side, if one genome is to grow all in between.
+        originals: the targets as they were given, if these are scaled copies: (target, y, x, ...).
         structure: the verdict on the genome that grew its frozen grid, if it has one.
         memo: what `remembered` has worked out. Problems made from this one share it.
     """
@@ -48,6 +50,8 @@ class Problem:
     workers: Workers = field(default_factory=Workers)
     repair: bool = True
     sampled: bool = False
+    sizes: tuple[int, int] | None = None
+    originals: np.ndarray | None = None
     structure: Outcome | None = None
     memo: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -75,15 +79,34 @@ class Problem:
         """The grid's longer side."""
         return max(self.automaton.config.width, self.automaton.config.height)
 
-    def shrunk(self, side: int) -> "Problem":
+    @property
+    def sides(self) -> range:
+        """The longer sides at which a genome has to grow the targets."""
+        least, greatest = self.sizes or (self.side, self.side)
+        return range(least, greatest + 1)
+
+    def scaled(self, side: int) -> "Problem":
         """The same problem on a grid whose longer side is `side`."""
         if side == self.side:
             return self
-        config = self.automaton.config
-        size = fit(config.width, config.height, side)
-        pictures = (as_picture(target, config.width) for target in self.targets)
-        targets = np.array([as_colours(resized(picture, *size)) for picture in pictures])
-        return replace(self, automaton=self.automaton.resized(*size), targets=targets)
+        originals = self.originals
+        if originals is None:
+            width = self.automaton.config.width
+            originals = np.array([as_picture(target, width) for target in self.targets])
+        size = fit(originals.shape[2], originals.shape[1], side)
+        targets = np.array([as_colours(resized(picture, *size)) for picture in originals])
+        automaton = self.automaton.resized(*size)
+        return replace(self, automaton=automaton, targets=targets, originals=originals)
+
+    def up_to(self, side: int, most: int | None = None) -> list["Problem"]:
+        """The problem scaled to `side`, and to those of its `sides` that are smaller.
+
+        With `most`, only so many are kept. They are evenly spread, and include both ends.
+        """
+        sides = np.arange(min(self.sides[0], side), side + 1)
+        if most and most < len(sides):
+            sides = np.linspace(sides[0], side, most).round()
+        return [self.scaled(int(each)) for each in sides]
 
     def rule(self, dtype: DTypeLike) -> StoppingRule | None:
         """The monitor's rule, or None if a plug-in keeps development out of the kernel."""
@@ -96,23 +119,36 @@ class Problem:
         dtype: DTypeLike,
         start: np.ndarray | None = None,
         rule: StoppingRule | None = None,
+        seed: int | None = None,
     ) -> Growth:
-        """Develop every genome for every target, under the monitor unless a `rule` is given."""
+        """Develop every genome for every target, under the monitor unless a `rule` is given.
+
+        The steps are quiet. With a `seed`, they have the config's `noise` and `update_rate`.
+        """
         if self.automaton.network and (rule := rule or self.rule(dtype)):
-            return self._simulators[np.dtype(dtype)].grow(genomes, rule, start)
-        return self._grow_in_python(genomes, start, rule)
+            noise = None if seed is None else self.automaton.new_noise(seed, dtype)
+            return self._simulators[np.dtype(dtype)].grow(genomes, rule, start, noise)
+        return self._grow_in_python(genomes, start, rule, seed)
 
     def _grow_in_python(
-        self, genomes: np.ndarray, start: np.ndarray | None, rule: StoppingRule | None
+        self,
+        genomes: np.ndarray,
+        start: np.ndarray | None,
+        rule: StoppingRule | None,
+        seed: int | None,
     ) -> Growth:
         """One embryo and one step at a time, in float64, as a plug-in needs."""
         shape = len(genomes), len(self.targets)
         values = np.empty((*shape, *self.automaton.start.shape))
         growth = Growth(values, np.empty(shape, int), np.empty(shape, bool))
         values[:] = self.automaton.start if start is None else start
+        automaton = self.automaton.under(rule)
+        if seed is None:
+            automaton = automaton.with_noise(0.0, 1.0)
         for place in np.ndindex(shape):
             genome, target = place
-            embryo = Embryo.of(self.automaton.under(rule), genomes[genome])
+            embryo = Embryo.of(automaton, genomes[genome])
+            embryo.seed = seed or 0
             embryo.target = target
             embryo.values = values[place].reshape(embryo.values.shape)
             while not embryo.finished:
@@ -123,10 +159,10 @@ class Problem:
             values[place] = embryo.values.reshape(self.automaton.start.shape)
         return growth
 
-    def pictures(self, genomes: np.ndarray, growth: Growth) -> np.ndarray:
-        """What the grown embryos show: (genome, target, channel, pixel)."""
+    def pictures(self, genomes: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """What embryos with a `Growth`'s values show: (genome, target, channel, pixel)."""
         automaton = self.automaton
-        return automaton.to_pixels(automaton.controller.colours(genomes[:, None], growth.values))
+        return automaton.to_pixels(automaton.controller.colours(genomes[:, None], values))
 
     def errors(self, pictures: np.ndarray) -> np.ndarray:
         """The pictures' colour errors, or the user's errors: (genome, target)."""

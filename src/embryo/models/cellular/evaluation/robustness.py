@@ -44,7 +44,7 @@ def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robu
     problem = Problem(automaton, no_targets, workers=workers)
     replay = trials_of(problem, genome)
     values = replay.grown.values[0]
-    pictures = problem.pictures(genome[None], replay.grown)
+    pictures = problem.pictures(genome[None], replay.grown.values)
     limits = fitness.solved_limit(pictures[0])
     most = math.ceil(_MOST_TRIALS / config.targets)
     usual = np.clip(_AFFORDABLE / replay.cost, _FEWEST_TRIALS, most)
@@ -62,7 +62,7 @@ def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robu
         for first in range(0, count, batch):
             starts = [damaged(level) for _ in range(min(batch, count - first))]
             growth = replay.regrow(np.array(starts))
-            errors = fitness.colour_error(pictures, problem.pictures(genome[None], growth))
+            errors = fitness.colour_error(pictures, problem.pictures(genome[None], growth.values))
             steps += growth.steps[growth.settled & (errors <= limits)].tolist()
         share = len(steps) / (count * config.targets)
         return Dose(level, share, float(np.median(steps)) if steps else math.nan)

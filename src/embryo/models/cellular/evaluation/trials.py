@@ -4,7 +4,8 @@ A scaffold's genome has a shortcut. Its small *core* (see `development/split.py`
 chemicals, so the core takes most of the steps as a *head start*, and the whole network the rest.
 """
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +48,8 @@ class Trials:
     """
 
     repairs_by_design = False
+    _wipes = len(_WIPES)
+    _doses = _DOSES
 
     def __init__(
         self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
@@ -65,10 +68,20 @@ class Trials:
         """The same embryos much later. `settled` here means that no value moves any more."""
         return self._grow(self._grow(self.grown.values, _HOLD).values, _STILL)
 
-    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
-        """The values regrown after each damage. The seed is that of the noise."""
-        for values in self._damaged(len(_WIPES), _DOSES, seed):
-            yield self._grow(values).values
+    @cached_property
+    def noisy(self) -> Growth:
+        """The embryos as a replay shows them, under the config's `noise` and `update_rate`."""
+        if not self.problem.automaton.config.noisy:
+            return self.grown
+        return self.problem.grow(self.genome[None], np.float64, self._start, seed=0)
+
+    def after_wipes(self) -> Iterator[np.ndarray]:
+        """The values regrown after the wipe of one part after another."""
+        return self._recoveries(self._wiped(_WIPES[: self._wipes]))
+
+    def after_doses(self, seed: int) -> Iterator[np.ndarray]:
+        """The values regrown after each of several doses of noise."""
+        return self._recoveries(self._dosed(self._doses, seed))
 
     def regrow(self, starts: np.ndarray) -> Growth:
         """Develop under the monitor, from values (trial, target, variable, cell)."""
@@ -79,16 +92,24 @@ class Trials:
         """The work of one trial: weights times cells times steps."""
         return float(len(self.genome) * self.problem.automaton.cells * self.grown.steps.sum())
 
-    def _damaged(self, wipes: int, doses: int, seed: int) -> Iterator[np.ndarray]:
-        """The grown values with one part after another wiped, then with some doses of noise."""
+    def _wiped(self, parts: Sequence[tuple[float, ...]]) -> Iterator[np.ndarray]:
         automaton = self.problem.automaton
-        values = self.grown.values
-        rng = np.random.default_rng(seed)
         size = np.tile([automaton.config.width, automaton.config.height], 2)
-        for part in _WIPES[:wipes]:
-            yield values * ~automaton.region(*np.ceil(size * part).astype(int))
+        for part in parts:
+            yield self.grown.values * ~automaton.region(*np.ceil(size * part).astype(int))
+
+    def _dosed(self, doses: int, seed: int) -> Iterator[np.ndarray]:
+        rng = np.random.default_rng(seed)
         for _ in range(doses):
-            yield values + rng.normal(size=values.shape)
+            yield rng.normal(self.grown.values)
+
+    def _recoveries(self, damaged: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        """Regrow damaged values, as many at a time as there are threads."""
+        while batch := list(itertools.islice(damaged, self.problem.workers.count)):
+            yield from self._healed(np.concatenate(batch))[:, None]
+
+    def _healed(self, starts: np.ndarray) -> np.ndarray:
+        return self._grow(starts).values
 
     def _grow(self, starts: np.ndarray, rule: StoppingRule | None = None) -> Growth:
         genomes = np.tile(self.genome, (len(starts), 1))
@@ -126,6 +147,9 @@ class _ScaffoldTrials(Trials):
         self._core = core
         self._states = problem.automaton.config.states
         self.repairs_by_design = problem.automaton.tiling is None
+        if self.repairs_by_design:
+            self._wipes = _SCAFFOLD_WIPES
+            self._doses = _SCAFFOLD_DOSES
 
     @cached_property
     def grown(self) -> Growth:
@@ -135,14 +159,10 @@ class _ScaffoldTrials(Trials):
     def held(self) -> Growth:
         return self._grow(self._restored(self._core.held.values), _STILL)
 
-    def recoveries(self, seed: int) -> Iterator[np.ndarray]:
+    def _healed(self, starts: np.ndarray) -> np.ndarray:
         if not self.repairs_by_design:
-            yield from super().recoveries(seed)
-            return
-        damaged = self._damaged(_SCAFFOLD_WIPES, _SCAFFOLD_DOSES, seed)
-        starts = np.concatenate([values[:, :, self._states :] for values in damaged])
-        for chemicals in self._core.regrow(starts).values:
-            yield self._restored(chemicals[None])
+            return super()._healed(starts)
+        return self._restored(self._core.regrow(starts[:, :, self._states :]).values)
 
     def regrow(self, starts: np.ndarray) -> Growth:
         for slack in _SLACKS:

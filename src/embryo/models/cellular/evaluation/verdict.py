@@ -1,5 +1,6 @@
 """How good a genome really is: its replay in float64, at full size, against the targets."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
@@ -26,9 +27,12 @@ class Verdict(Outcome):
         errors: the colour errors of those pictures.
         psnr: their peak signal-to-noise ratios, in dB.
         pixel_errors: how far each pixel is from the best that its cell could show: (target, pixel).
-        scores: each target's published fitness, with the user's error if there is one.
+        noisy_errors: the colour errors of a replay under the config's `noise` and `update_rate`.
+            Everything above is about quiet steps.
+        scores: each target's published fitness, from the noisy replay's error or the user's.
         fitness: their combination.
-        solved: it comes to a fixed point whose error is within the limit, and stays so.
+        solved: it comes to a fixed point whose error is within the limit, and stays so. Its noisy
+            error is within the limit too.
         reproduced: it is solved, and no pixel is off by more than `PIXEL_LIMIT`.
     """
 
@@ -45,9 +49,12 @@ class Verdict(Outcome):
         self.errors = fitness.colour_error(problem.targets, self.pictures)
         self.psnr = fitness.psnr(problem.targets, self.pictures)
         self.pixel_errors = fitness.pixel_errors(problem.attainable, self.pictures)
-        self.scores = problem.scores(problem.errors(self.pictures[None]), growth)[0]
+        self._noisy_pictures = self._pictures(self._trials.noisy.values)
+        self.noisy_errors = fitness.colour_error(problem.targets, self._noisy_pictures)
+        self.scores = problem.scores(problem.errors(self._noisy_pictures[None]), growth)[0]
         self.fitness = float(fitness.combine(self.scores, problem.combine))
-        self.solved = self.monitor_content & (self.errors <= problem.limits)
+        within_limits = np.maximum(self.errors, self.noisy_errors) <= problem.limits
+        self.solved = self.monitor_content & within_limits
         if self.solved.any():
             self.solved &= self.settled & self._within_limits(self._trials.held.values)
         self.reproduced = self.solved & self._shows_every_pixel
@@ -116,19 +123,25 @@ class Verdict(Outcome):
     @cached_property
     def _attained_psnr(self) -> float:
         """The lowest PSNR of any picture, against the best that its cells could show."""
-        return float(fitness.psnr(self.problem.attainable, self.pictures).min())
+        return float(fitness.psnr(self.problem.attainable, self._noisy_pictures).min())
 
     @cached_property
     def _shows_every_pixel(self) -> np.ndarray:
         return self.pixel_errors.max(-1) <= fitness.PIXEL_LIMIT
 
+    @cached_property
+    def _heals_wipes(self) -> np.ndarray:
+        return self._survivors(self.solved, self._trials.after_wipes())
+
     def _recovers(self, seed: int) -> np.ndarray:
-        """Which targets regrow after every damage. The trials end once all have failed."""
-        recovers = self.solved.copy()
-        recoveries = self._trials.recoveries(seed)
-        while recovers.any() and (values := next(recoveries, None)) is not None:
-            recovers &= self._within_limits(values)
-        return recovers
+        """Which targets regrow after every wipe, and after every dose of this seed's noise."""
+        return self._survivors(self._heals_wipes, self._trials.after_doses(seed))
+
+    def _survivors(self, targets: np.ndarray, recoveries: Iterator[np.ndarray]) -> np.ndarray:
+        """Of the targets in a mask, those that always recover. It ends once all have failed."""
+        while targets.any() and (values := next(recoveries, None)) is not None:
+            targets = targets & self._within_limits(values)
+        return targets
 
     def _pictures(self, values: np.ndarray) -> np.ndarray:
         automaton = self.problem.automaton

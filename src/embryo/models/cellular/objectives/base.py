@@ -6,7 +6,7 @@ import numpy as np
 
 from embryo import fitness
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.evaluation.range_verdict import verdict_on
 from embryo.search.objective import Objective, Outcome
 
 CROSS_ENTROPY = 0.1
@@ -15,6 +15,9 @@ CROSS_ENTROPY = 0.1
 At a saturated head the squared error's gradient vanishes, however wrong the colour is. The
 cross-entropy's gradient does not.
 """
+
+NOISY_STEPS_PER_SIDE = 2
+"""After so many noisy steps, a grown embryo shows the full effect of the noise."""
 
 _BATCH_VALUES = 1 << 23  # a population is scored in batches of about so many values, to save memory
 _SMOOTHING = 0.1  # the newest loss's share in a running mean, so that one batch cannot sway it
@@ -39,7 +42,7 @@ class CellularObjective(Objective):
         return fitness.combine(scores, self.problem.combine)
 
     def verify(self, genome: np.ndarray) -> Outcome:
-        return Verdict(self.problem, genome)
+        return verdict_on(self.problem, genome)
 
     def batches(self, points: np.ndarray) -> Iterator[np.ndarray]:
         """A population (point, size), in parts that fit in memory."""
@@ -63,3 +66,8 @@ def unsettled_scores(errors: np.ndarray) -> np.ndarray:
 def running_mean(mean: np.ndarray, newest: np.ndarray) -> np.ndarray:
     """Update each target's mean loss, by which the targets get their shares of a gradient."""
     return mean + _SMOOTHING * (newest - mean)
+
+
+def new_seed(rng: np.random.Generator) -> int:
+    """A seed for the noise of one development."""
+    return int(rng.integers(1 << 32))

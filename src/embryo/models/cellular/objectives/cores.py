@@ -9,8 +9,12 @@ from embryo.models.cellular.development.networks import MLP
 from embryo.models.cellular.development.simulator import Simulator
 from embryo.models.cellular.development.split import Split
 from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.kernels.development import StoppingRule
+from embryo.models.cellular.objectives.base import NOISY_STEPS_PER_SIDE
 from embryo.models.cellular.scaffold import scaffold_of
 from embryo.provenance import Provenance
+
+_NOISY_SNAPSHOTS = 3  # fewer would let a read-out learn the noise by heart
 
 
 class Snapshot(NamedTuple):
@@ -30,20 +34,43 @@ class GrownCore(NamedTuple):
 
 
 def grow_core(
-    problem: Problem, split: Split, genome: np.ndarray, provenance: Provenance
+    problem: Problem, split: Split, genome: np.ndarray, provenance: Provenance, noise: float = 0.0
 ) -> GrownCore:
-    """Develop a core, given its `genome`. `split` says where it lies in the problem's network."""
-    automaton = problem.automaton.with_controller(split.core)
-    cells = automaton.cells
-    rule = automaton.monitor.rule(cells, float) or EnergyMonitor().rule(cells, float)
-    assert rule
-    rule = rule._replace(max_steps=rule.max_steps - 1)  # leave one step for the read-out
-    simulator = Simulator(automaton, workers=problem.workers)
-    start = problem.automaton.start[split.core_variables]
-    grown = simulator.grow(genome[None], rule, start).values[0]
-    inputs = (simulator.sense(values, target)[0] for target, values in enumerate(grown))
-    snapshot = Snapshot(problem, np.hstack([automaton.to_pixels(each) for each in inputs]))
-    return GrownCore(split.core, genome, provenance, [snapshot])
+    """Develop a core at each of the problem's sizes, and take snapshots.
+
+    Args:
+        problem: Its network holds the core.
+        split: Says where.
+        genome: The core's own.
+        provenance: How that came about.
+        noise: Some snapshots are taken under at least this noise, or under that of the config. A
+            read-out that is fitted to them learns to ignore it.
+    """
+    snapshots = []
+    for scaled in problem.up_to(problem.sides[-1]):
+        automaton = scaled.automaton.with_controller(split.core)
+        config = automaton.config
+        automaton = automaton.with_noise(max(config.noise, noise), config.update_rate)
+        simulator = Simulator(automaton, workers=problem.workers)
+        rule = scaled.rule(float) or EnergyMonitor().rule(automaton.cells, float)
+        assert rule
+        rule = rule._replace(max_steps=rule.max_steps - 1)  # leave one step for the read-out
+        values = scaled.automaton.start[split.core_variables]
+        values = simulator.grow(genome[None], rule, values).values
+        snapshots.append(_snapshot(scaled, simulator, values[0]))
+        count = max(_NOISY_SNAPSHOTS // len(problem.sides), 1) if automaton.config.noisy else 0
+        for seed in range(count):
+            noisy_steps = StoppingRule.exactly(NOISY_STEPS_PER_SIDE * scaled.side)
+            step_noise = automaton.new_noise(seed, float)
+            values = simulator.grow(genome[None], noisy_steps, values, step_noise).values
+            snapshots.append(_snapshot(scaled, simulator, values[0]))
+    return GrownCore(split.core, genome, provenance, snapshots)
+
+
+def _snapshot(problem: Problem, simulator: Simulator, values: np.ndarray) -> Snapshot:
+    """What cells with these values (target, variable, cell) sense."""
+    inputs = (simulator.sense(own, target)[0] for target, own in enumerate(values))
+    return Snapshot(problem, np.hstack([problem.automaton.to_pixels(each) for each in inputs]))
 
 
 def grown_scaffold(problem: Problem) -> GrownCore:

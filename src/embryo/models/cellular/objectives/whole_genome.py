@@ -7,9 +7,16 @@ import numpy as np
 from embryo import fitness
 from embryo.models.cellular.development.simulator import Growth
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.base import CellularObjective, unsettled_scores
+from embryo.models.cellular.kernels.development import StoppingRule
+from embryo.models.cellular.objectives.base import (
+    NOISY_STEPS_PER_SIDE,
+    CellularObjective,
+    new_seed,
+    unsettled_scores,
+)
 from embryo.search.objective import BlackBox
 
+_SCORED_SIZES = 4  # of a range: more would cost more, and fewer leave gaps
 _WIPED_AREA = 0.25  # as much as the wipe of the middle or of a corner that a verdict tries
 
 # The cap on a guiding development: time for information to cross the grid several times, and for
@@ -32,42 +39,66 @@ class Damage(NamedTuple):
 class PublishedFitness(CellularObjective, BlackBox):
     """The whole genome at full size, with the published fitness.
 
+    With `sizes`, it is the mean over a few of those. Under the config's noise, the error after some
+    noisy steps is averaged in.
+
     Attributes:
-        damage: the embryo regrows after each of these, and those scores are averaged in.
+        damage: for each size, the damages after which the embryo regrows, to be scored again.
     """
 
     verify_below = _VERIFY_PUBLISHED_BELOW
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, side: int | None = None) -> None:
         super().__init__(problem)
-        self.damage: list[Damage] = []
-        self._scored = problem  # the problem at the size at which points are scored
-        self._rule = problem.rule(np.float32)
+        self._scaled = problem.up_to(side or problem.sides[-1], _SCORED_SIZES)
+        self.damage: dict[int, list[Damage]] = {}
 
     def demand_repair(self, rng: np.random.Generator) -> None:
         """From now on, also score the regrowth from one dose of noise, and from one wipe."""
-        automaton = self._scored.automaton
-        noise = rng.normal(size=(len(self._scored.targets), *automaton.start.shape))
-        spared = ~automaton.random_region(_WIPED_AREA, rng)
-        self.damage = [Damage(np.ones(automaton.cells), noise), Damage(spared, 0 * noise)]
+        for problem in self._scaled:
+            automaton = problem.automaton
+            noise = rng.normal(size=(self.goals, *automaton.start.shape))
+            spared = ~automaton.random_region(_WIPED_AREA, rng)
+            dose = Damage(np.ones(automaton.cells), noise)
+            self.damage[problem.side] = [dose, Damage(spared, 0 * noise)]
 
     def score(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return np.vstack([self._score_batch(batch, rng) for batch in self.batches(points)])
+        seed = new_seed(rng) if self.problem.automaton.config.noisy else None
+        batches = [
+            np.mean([self._score_at(problem, batch, rng, seed) for problem in self._scaled], 0)
+            for batch in self.batches(points)
+        ]
+        return np.vstack(batches)
 
-    def _score_batch(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        problem = self._scored
-        grown = problem.grow(points, np.float32, None, self._rule)
+    def _score_at(
+        self, problem: Problem, genomes: np.ndarray, rng: np.random.Generator, seed: int | None
+    ) -> np.ndarray:
+        """The scores (genome, target) at one size. `seed` is that of the noisy steps, if any."""
+        rule = self._rule(problem)
+        grown = problem.grow(genomes, np.float32, None, rule)
         growths = [grown]
-        for kept, noise in self.damage:
-            damaged = grown.values * kept + noise
-            growths.append(problem.grow(points, np.float32, damaged, self._rule))
-        scores = []
-        for growth in growths:
-            errors = problem.guiding_errors(problem.pictures(points, growth), rng)
-            scores.append(self._scores(errors, growth))
+        for kept, noise in self.damage.get(problem.side, []):
+            growths.append(problem.grow(genomes, np.float32, grown.values * kept + noise, rule))
+        if seed is not None:
+            steps = StoppingRule.exactly(NOISY_STEPS_PER_SIDE * problem.side)
+            noisy = problem.grow(genomes, np.float32, grown.values, steps, seed)
+            growths.append(grown._replace(values=noisy.values))
+        scores = [
+            self._scores(self._errors(problem, genomes, growth.values, rng), growth, rule)
+            for growth in growths
+        ]
         return np.mean(scores, 0)
 
-    def _scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
+    def _rule(self, problem: Problem) -> StoppingRule | None:
+        return problem.rule(np.float32)
+
+    def _errors(
+        self, problem: Problem, genomes: np.ndarray, values: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The errors (genome, target) of embryos with values (genome, target, variable, cell)."""
+        return problem.guiding_errors(problem.pictures(genomes, values), rng)
+
+    def _scores(self, errors: np.ndarray, growth: Growth, rule: StoppingRule | None) -> np.ndarray:
         """The scores of developments with these errors, both as (genome, target)."""
         return self.problem.scores(errors, growth)
 
@@ -80,15 +111,17 @@ class GuidingFitness(PublishedFitness):
     """
 
     def __init__(self, problem: Problem, side: int) -> None:
-        super().__init__(problem)
-        self.verify_below = _VERIFY_GUIDING_BELOW if side == problem.side else 0.0
-        self._scored = problem.shrunk(side)
-        self._rule = self._scored.rule(np.float32)
-        self._max_steps = problem.automaton.monitor.max_steps
-        if self._rule and problem.automaton.config.monitor == "energy":
-            self._max_steps = min(self._max_steps, _STEPS_PER_SIDE * side + _SPARE_STEPS)
-            self._rule = self._rule._replace(max_steps=self._max_steps)
+        super().__init__(problem, side)
+        self.verify_below = _VERIFY_GUIDING_BELOW if side == problem.sides[-1] else 0.0
 
-    def _scores(self, errors: np.ndarray, growth: Growth) -> np.ndarray:
-        if_settled = fitness.with_step_penalty(errors, growth.steps, self._max_steps)
+    def _rule(self, problem: Problem) -> StoppingRule | None:
+        rule = problem.rule(np.float32)
+        if not rule or problem.automaton.config.monitor != "energy":
+            return rule
+        cap = _STEPS_PER_SIDE * problem.side + _SPARE_STEPS
+        return rule._replace(max_steps=min(rule.max_steps, cap))
+
+    def _scores(self, errors: np.ndarray, growth: Growth, rule: StoppingRule | None) -> np.ndarray:
+        max_steps = (rule or self.problem.automaton.monitor).max_steps
+        if_settled = fitness.with_step_penalty(errors, growth.steps, max_steps)
         return np.where(growth.settled, if_settled, unsettled_scores(errors))

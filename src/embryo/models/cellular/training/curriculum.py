@@ -28,16 +28,24 @@ class Curriculum:
     ratio: float
 
     def sides(self, problem: Problem) -> list[int]:
-        """The grids' longer sides, rising to the problem's own."""
+        """The grids' longer sides, rising to the largest that the problem asks for."""
+        largest = problem.sides[-1]
+        config = problem.automaton.config
         if problem.automaton.tiling:  # a frozen grid has one size
-            return [problem.side]
-        enlargements = max(round(np.log(problem.side / self.smallest) / np.log(self.ratio)), 0)
-        sides = np.geomspace(problem.side, self.smallest, enlargements + 1)
-        return sorted({round(side) for side in sides})
+            return [largest]
+        smallest = min(self.smallest, largest)
+        enlargements = round(np.log(largest / smallest) / np.log(self.ratio))
+        shortfalls = largest - np.geomspace(largest, smallest, enlargements + 1)
+        # An alternating signal meets the corners in the same way only on sides that differ by
+        # whole periods.
+        period = config.targets if config.signal == "alternation" else 1
+        sides = {largest - period * round(shortfall / period) for shortfall in shortfalls}
+        return sorted(side for side in sides if side > 0)
 
 
 EVOLUTION_CURRICULUM = Curriculum(smallest=8, ratio=1.41)  # each grid has twice the cells
-DESCENT_CURRICULUM = Curriculum(smallest=12, ratio=1.18)
+CORE_CURRICULUM = Curriculum(smallest=12, ratio=1.41)
+DESCENT_CURRICULUM = Curriculum(smallest=12, ratio=1.05)
 
 
 class BestScores:

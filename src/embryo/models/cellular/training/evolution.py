@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from embryo.errors import InputError
+from embryo.models.cellular.development.split import Split, least_split
 from embryo.models.cellular.evaluation.verdict import Verdict
-from embryo.models.cellular.objectives.cores import grown_scaffold
+from embryo.models.cellular.objectives.cores import grow_core, grown_scaffold
+from embryo.models.cellular.objectives.probe import CoreFitness
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness, PublishedFitness
-from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
+from embryo.models.cellular.training.curriculum import CORE_CURRICULUM, EVOLUTION_CURRICULUM
 from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, inherit_provenance
 from embryo.search.clock import Finished
-from embryo.search.cmaes import CmaEs, check_size, default_population
+from embryo.search.cmaes import CmaEs, default_population
+from embryo.search.cmaes_settings import CmaesSettings
 from embryo.search.objective import BlackBox, Outcome
 from embryo.search.optimiser import Attempt, Patience
 
@@ -43,6 +45,7 @@ class EvolutionHyperparameters:
     refining_relative_step: float = 1e-3  # of each weight, as their sizes differ widely
     refining_least_step: float = 1e-5  # lets a weight of zero move too
     refining_patience: int = 40
+    largest_refined: int = 500  # weights; for more, CMA-ES is too slow to be of help
 
     # stages: growing
     growing_restarts: int = 40  # idle ones; many, as a poor start is dropped on a small grid
@@ -50,6 +53,17 @@ class EvolutionHyperparameters:
     enlarged_step: float = 0.03  # on each later grid: smaller, to keep what was learnt
     small_grid_goal: float = 0.4  # times the solved limit; a closer fit would not carry over
     growing_patience: int = 60
+
+    # Under `growing`, a core and its read-out are also evolved one after the other.
+    core_starts: int = 2  # on the first grid, where they are cheap
+    core_step: float = 0.5
+    enlarged_core_step: float = 0.1
+    core_population: int = 24
+    core_patience: int = 20
+    readout_tries: int = 4  # for each core
+    readout_goal: float = 0.01  # times the solved limit: about 40 dB
+    joining_step: float = 1e-6  # tiny, as the read-out amplifies any change of the core
+    joining_patience: int = 10
 
     # stages: direct, which has one run of CMA-ES. A *round* ends when its patience runs out.
     direct_step: float = 0.1
@@ -84,26 +98,19 @@ class EvolutionSchedule(Schedule):
                 self.refine()
 
     def growing(self) -> None:
+        """Take turns between the two routes. A network that has no core takes only the second."""
         hyper = HYPERPARAMETERS
         problem = self.problem
         sides = EVOLUTION_CURRICULUM.sides(problem)
         objectives = {side: GuidingFitness(problem, side) for side in sides}
-        for _ in self.restarts(hyper.growing_restarts):
-            point = self.start_point(problem.automaton.controller.size)
-            steps: ArrayLike = self.cmaes.step_sizes or hyper.growing_step
-            for side, objective in objectives.items():
-                attempt = Attempt(f"growing at {side}", objective, point)
-                goal = hyper.small_grid_goal * problem.limits.min() if side < problem.side else 0
-                self.evolve(attempt, steps, hyper.growing_patience, goal=goal)
-                self.best_scores.add(side, attempt.score)
-                if self.best_scores.outclass(side, attempt.score):
-                    break
-                point = attempt.point
-                steps = hyper.enlarged_step
-            else:  # it has reached the full size
-                self.tracker.finish_attempt(attempt)
-                if self.fragile:
-                    objective.demand_repair(self.rng)
+        split = least_split(problem.automaton.network)
+        if len(self.cmaes.initial_x or ()) == problem.automaton.controller.size:
+            split = None  # the user has a whole genome in mind
+        for restart in self.restarts(hyper.growing_restarts):
+            if split and restart % 2 == 0:
+                self._evolve_in_parts(split, is_first=not restart)
+            else:
+                self._evolve_whole(objectives)
 
     def direct(self) -> None:
         hyper = HYPERPARAMETERS
@@ -127,7 +134,7 @@ class EvolutionSchedule(Schedule):
 
     def improve(self, start: Outcome) -> None:
         assert isinstance(start, Verdict)
-        objective = GuidingFitness(start.problem, start.problem.side)
+        objective = GuidingFitness(start.problem, start.problem.sides[-1])
         inherit_provenance(objective, start)
         attempt = Attempt("continuing", objective, start.genome)
         self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, HYPERPARAMETERS.warm_patience)
@@ -143,11 +150,9 @@ class EvolutionSchedule(Schedule):
         best = tracker.best
         if not isinstance(best, Verdict) or np.array_equal(best.genome, self._last_refined):
             return
-        try:
-            check_size(len(best.genome), None, self.cmaes)
-        except InputError:  # only descent can search so large a network
+        if len(best.genome) > hyper.largest_refined:
             return
-        objective = GuidingFitness(best.problem, best.problem.side)
+        objective = GuidingFitness(best.problem, best.problem.sides[-1])
         if best.problem.repair and best.provenance != "constructed":
             objective.demand_repair(self.rng)
         inherit_provenance(objective, best)
@@ -168,6 +173,78 @@ class EvolutionSchedule(Schedule):
         """Run CMA-ES until it converges, stalls or reaches the goal. The attempt holds its best."""
         strategy = self._strategy(attempt, steps, population)
         self.tracker.run(attempt, strategy, Patience(patience), goal)
+
+    def _evolve_whole(self, objectives: dict[int, GuidingFitness]) -> None:
+        """Evolve a whole genome on ever larger grids, unless it falls behind earlier ones."""
+        hyper = HYPERPARAMETERS
+        problem = self.problem
+        point = self.start_point(problem.automaton.controller.size)
+        steps: ArrayLike = self.cmaes.step_sizes or hyper.growing_step
+        for side, objective in objectives.items():
+            attempt = Attempt(f"growing at {side}", objective, point)
+            goal = hyper.small_grid_goal * problem.limits.min() if side < problem.sides[-1] else 0
+            self.evolve(attempt, steps, hyper.growing_patience, goal=goal)
+            self.best_scores.add(side, attempt.score)
+            if self.best_scores.outclass(side, attempt.score):
+                return
+            point = attempt.point
+            steps = hyper.enlarged_step
+        self.tracker.finish_attempt(attempt)
+        if self.fragile:
+            objective.demand_repair(self.rng)
+
+    def _evolve_in_parts(self, split: Split, is_first: bool) -> None:
+        """Evolve a core, then read-outs for it, and then all weights of the best of those."""
+        hyper = HYPERPARAMETERS
+        problem = self.problem
+        core = grow_core(problem, split, self._evolve_core(split, is_first), "evolved")
+        readout = ReadoutFitness(problem, core)
+        readout.verify_below = 0  # only joined genomes are to become results
+        goal = hyper.readout_goal * problem.limits.min() + problem.least_errors.mean()
+        best_score = np.inf
+        for _ in range(hyper.readout_tries):
+            attempt = Attempt("read-out", readout, np.zeros(readout.size))
+            population = hyper.readout_population
+            if problem.automaton.tiling:
+                population = hyper.variable_grid_population
+            patience = hyper.readout_patience * hyper.readout_population // population
+            self.evolve(attempt, hyper.readout_step, patience, population, goal)
+            if attempt.score < best_score:
+                best_score = attempt.score
+                self._join(readout.genome(attempt.point))
+
+    def _evolve_core(self, split: Split, is_first: bool) -> np.ndarray:
+        """The genome of a core that was evolved on ever larger grids, from the best of some starts.
+
+        The very first start has the user's start point, step sizes and population.
+        """
+        hyper = HYPERPARAMETERS
+        first, *later = CORE_CURRICULUM.sides(self.problem)
+        objective = CoreFitness(self.problem, first, split)
+        starts = []
+        for start in range(hyper.core_starts):
+            attempt = Attempt(f"core at {first}", objective, self.start_point(objective.size))
+            user = self.cmaes if is_first and not start else CmaesSettings()
+            population = user.population or hyper.core_population
+            self.evolve(
+                attempt, user.step_sizes or hyper.core_step, hyper.core_patience, population
+            )
+            starts.append(attempt)
+        point = min(starts, key=lambda each: each.score).point
+        for side in later:
+            attempt = Attempt(f"core at {side}", CoreFitness(self.problem, side, split), point)
+            self.evolve(
+                attempt, hyper.enlarged_core_step, hyper.core_patience, hyper.core_population
+            )
+            point = attempt.point
+        return objective.core_genomes(point)
+
+    def _join(self, genome: np.ndarray) -> None:
+        """Let every weight of a core and its read-out move, the cross links too."""
+        hyper = HYPERPARAMETERS
+        attempt = Attempt("joining", GuidingFitness(self.problem, self.problem.sides[-1]), genome)
+        self.evolve(attempt, hyper.joining_step, hyper.joining_patience)
+        self.tracker.finish_attempt(attempt)
 
     def _evolve_readout(self, readout: ReadoutFitness, restart: int) -> None:
         """Evolve a read-out afresh. The first restart uses the user's step sizes and population.

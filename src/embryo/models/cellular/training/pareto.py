@@ -65,7 +65,7 @@ class ParetoSchedule(Schedule):
         sides = EVOLUTION_CURRICULUM.sides(self.problem)
         objectives = {side: GuidingFitness(self.problem, side) for side in sides}
         for _ in self.restarts(hyper.restarts):
-            points = self.first_population(objectives[self.problem.side], hyper.genome_spread)
+            points = self.first_population(objectives[sides[-1]], hyper.genome_spread)
             for side, objective in objectives.items():
                 points = self.evolve(f"growing at {side}", objective, points, hyper.genome_patience)
 

@@ -6,7 +6,7 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.structure_simulator import StructureSimulator
 from embryo.models.cellular.evaluation.grid_verdicts import JointVerdict, StructureVerdict
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.evaluation.verdict import Verdict
+from embryo.models.cellular.evaluation.range_verdict import verdict_on
 from embryo.models.cellular.loading import cellular_config
 from embryo.models.cellular.result import describe_network
 from embryo.models.cellular.scaffold import holds_scaffold
@@ -54,7 +54,7 @@ def verify_saved(genomes: Genomes, problem: Problem, plan: Plan) -> Outcome:
         problem = problem.on(structure.tiling, structure)
     if not colour:
         raise InputError(f"there is no {BEST} to go on from")
-    verdict = Verdict(_with_its_network(problem, colour), colour.genome)
+    verdict = verdict_on(_with_its_network(problem, colour), colour.genome)
     on_scaffold = holds_scaffold(verdict.problem.automaton, colour.genome)
     if colour.provenance:
         verdict.provenance = colour.provenance

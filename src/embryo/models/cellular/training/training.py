@@ -22,7 +22,12 @@ from embryo.models.cellular.result import (
     target_results,
 )
 from embryo.models.cellular.settings import STRUCTURE_FILE, Plan
-from embryo.models.cellular.training.defaults import resolve
+from embryo.models.cellular.training.defaults import (
+    LARGEST_GROWN_SIDE,
+    is_differentiable,
+    resolve,
+    scaffold_obstacle,
+)
 from embryo.models.cellular.training.evolution import EvolutionSchedule
 from embryo.models.cellular.training.gradient import GradientSchedule
 from embryo.models.cellular.training.hybrid import HybridSchedule
@@ -70,7 +75,10 @@ class CellularTraining(Training):
             workers=workers,
             repair=plan.repair,
             sampled=plan.colour_error == "sampled",
+            sizes=plan.sizes,
         )
+        sides = self.problem.sides  # the result is shown at the one that is nearest to the targets'
+        self.problem = self.problem.scaled(int(np.clip(self.problem.side, sides[0], sides[-1])))
         self._two_phases = automaton.config.grid == "variable" and plan.phases == "sequential"
         if self._two_phases:
             self.phase_headings = ("%% color optimization",)  # as the 2010 program printed it
@@ -83,9 +91,11 @@ class CellularTraining(Training):
         plan = self._plan
         kind = "grey" if config.channels == 1 else "RGB"
         size = f"{config.width}x{config.height}, {kind}, {config.grid} grid"
+        if plan.sizes:
+            size += ", at every longer side from {} to {}".format(*plan.sizes)
         network = describe_network(automaton)
         if self._chooses_network:
-            network = "the smallest that does the job"
+            network = "sized to suit the pictures"
         lines = [
             f"targets: {', '.join(self._names)} ({size})",
             f"search: {plan.search}, stages: {plan.stages}, seed: {self.settings.get('seed')}",
@@ -93,6 +103,12 @@ class CellularTraining(Training):
         ]
         if plan.stages == "scaffold":
             lines += scaffold_note("are")
+            is_default = self.task.settings[Plan].stages is None and not self.task.initial
+            if is_default:
+                lines.append(
+                    f"The scaffold is the default above {LARGEST_GROWN_SIDE} pixels a side, where "
+                    "learning every weight takes minutes or more."
+                )
         return lines
 
     def train(self, phases: Phases) -> CellularResult:
@@ -123,6 +139,7 @@ class CellularTraining(Training):
             targets=targets,
             quadtree_error=quadtree_error,
             sized=self._chooses_network,
+            remedies=self._remedies(),
             kept_earlier_grid=self._two_phases and not same_grid,
             front=front,
         )
@@ -168,6 +185,19 @@ class CellularTraining(Training):
         """Whether the search will try networks of several sizes."""
         descends = self._plan.search in ("gradient", "hybrid")
         return descends and bool(self.settings.left_open) and self._plan.stages != "direct"
+
+    def _remedies(self) -> list[str]:
+        """What might help, if the search falls short."""
+        plan = self._plan
+        automaton = self.problem.automaton
+        remedies = ["more time (--time-limit SECONDS)"]
+        if not self._chooses_network and automaton.config.controller == "mlp":
+            remedies.append("a larger network (--set hidden=, states= and chemicals=)")
+        if plan.search in ("cmaes", "pareto") and is_differentiable(self.task, automaton):
+            remedies.append("gradients (--search hybrid)")
+        if plan.stages != "scaffold" and not scaffold_obstacle(plan, automaton):
+            remedies.append("the constructed scaffold (--set stages=scaffold)")
+        return remedies
 
     def _find_structure(self, phases: Phases) -> StructureVerdict:
         """Run the structure phase, unless the run goes on from a colour genome and its grid."""

@@ -1,0 +1,137 @@
+"""Fits a read-out to a core by descent, which is plain curve fitting.
+
+`development/split.py` defines both terms. To *polish* a read-out is to go on with it for longer, at
+a lower rate. Its *size* is its number of weights, and the *goal* is the loss at the wanted PSNR.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from embryo.fitness import largest_error, psnr_goal
+from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.objectives.readout import ReadoutLoss
+from embryo.search.descent import Batches, Rate, descend
+from embryo.search.objective import Differentiable
+from embryo.search.optimiser import Attempt
+from embryo.search.tracker import Tracker
+
+
+@dataclass(frozen=True)
+class FittingHyperparameters:
+    # The first fit is short, as it only has to show whether the network is large enough.
+    base_iterations: int = 1000
+    weights_per_iteration: int = 2  # a larger read-out needs more iterations
+    longest_first_fit: int = 4000
+    ample_fit: float = 0.4  # times the goal: without a budget, the first fit ends there
+
+    # The rate falls slowly with the size, and then fast, as wide layers need a much lower one.
+    rate: float = 0.15
+    rate_exponent: float = -0.25
+    wide_size: int = 4000
+
+    # A small read-out often starts badly, and is cheap to fit again from another start.
+    small_size: int = 500
+    refits: int = 5
+    last_network_refits: int = 15  # more, as there is no larger network to turn to
+    hopeless: float = 300  # times the goal: the network is then too small, whatever its start
+
+    # Polishing is long, so it is kept for a read-out that may become the result.
+    promising: float = 5  # times the goal
+    large_size: int = 6000  # above this it is always polished, as the next network costs far more
+    polishing_rate: float = 0.7  # a factor, so as to stay in the minimum that was found
+    lengthening: int = 3  # each polish takes this many times the previous one's iterations
+    longest_polish: int = 24_000  # so that the result is still verified now and then
+    worthwhile: float = 0.8  # polishing goes on while it brings the loss below this share
+    worthwhile_with_budget: float = 0.95  # for the last network, as the time is there to be spent
+
+
+HYPERPARAMETERS = FittingHyperparameters()
+
+
+class ReadoutFitting:
+    """Descents on the read-out of one network. Each goes on through the same batches of cells."""
+
+    def __init__(
+        self,
+        loss: ReadoutLoss,
+        tracker: Tracker,
+        verify: Callable[[Attempt[Differentiable]], None],
+        is_last: bool,
+    ) -> None:
+        """`verify` hands a fit to the tracker. `is_last` says that no larger network follows."""
+        hyper = HYPERPARAMETERS
+        self._loss = loss
+        self._tracker = tracker
+        self._verify = verify
+        self._is_last = is_last
+        self._batches = Batches(loss)
+        width_factor = min(hyper.wide_size / loss.size, 1)
+        self._rate = hyper.rate * loss.size**hyper.rate_exponent * width_factor
+        self._goal = _error_at(psnr_goal(loss.problem.automaton.tiling is not None), loss.problem)
+
+    def run(self, start: np.ndarray | None = None) -> None:
+        """Fit, and end the search if no larger network is called for.
+
+        `start` is a whole genome to go on from.
+        """
+        hyper = HYPERPARAMETERS
+        tracker = self._tracker
+        size = self._loss.size
+        iterations = hyper.base_iterations + size // hyper.weights_per_iteration
+        iterations = min(iterations, hyper.longest_first_fit)
+        best = self._first_fit(iterations, start)
+        self._verify(best)
+
+        is_ample = self._is_last or size > hyper.large_size
+        polishing = is_ample or best.score < hyper.promising * self._goal
+        while polishing:
+            iterations = min(hyper.lengthening * iterations, hyper.longest_polish)
+            before = best.score
+            best = self._polish(best.point, iterations)
+            self._verify(best)
+            if is_ample:
+                tracker.finish_attempt()
+            patient = self._is_last and tracker.has_budget
+            share = hyper.worthwhile_with_budget if patient else hyper.worthwhile
+            polishing = best.score < share * before and (self._is_last or self._good_enough)
+        if self._good_enough:
+            tracker.stop_on_success()
+
+    def _first_fit(self, iterations: int, start: np.ndarray | None) -> Attempt[Differentiable]:
+        """One fit, or for a small read-out the best of several."""
+        hyper = HYPERPARAMETERS
+        if start is None:
+            best = self._fit_afresh(iterations)
+        else:
+            best = self._polish(self._loss.readouts.readout(start), iterations)
+        if self._loss.size <= hyper.small_size:
+            for _ in range(hyper.last_network_refits if self._is_last else hyper.refits):
+                has_a_chance = self._is_last or best.score < hyper.hopeless * self._goal
+                if best.score > self._goal and has_a_chance:
+                    best = min(best, self._fit_afresh(iterations), key=lambda each: each.score)
+        return best
+
+    def _fit_afresh(self, iterations: int) -> Attempt[Differentiable]:
+        attempt = Attempt("read-out", self._loss, self._loss.random_point(self._tracker.rng))
+        rate = Rate(self._rate)
+        goal = -np.inf if self._tracker.has_budget else HYPERPARAMETERS.ample_fit * self._goal
+        return descend(attempt, iterations, rate, self._tracker, batches=self._batches, goal=goal)
+
+    def _polish(self, point: np.ndarray, iterations: int) -> Attempt[Differentiable]:
+        attempt = Attempt("polishing", self._loss, point)
+        rate = Rate(self._rate * HYPERPARAMETERS.polishing_rate)
+        return descend(attempt, iterations, rate, self._tracker, batches=self._batches)
+
+    @property
+    def _good_enough(self) -> bool:
+        """Whether the best genome would end a search that has no budget."""
+        best = self._tracker.best
+        return bool(best and best.is_final(has_budget=False))
+
+
+def _error_at(psnr: float, problem: Problem) -> float:
+    """About the colour error of a picture with this PSNR, in dB."""
+    targets = problem.targets
+    return float(10 ** (-psnr / 10) * targets[0].size / largest_error(targets).mean())
