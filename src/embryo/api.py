@@ -285,6 +285,8 @@ def load(  # type: ignore[misc]  # the overloads leave some keywords to `options
     kind: type[Organism] | None = None,
     width: int | None = None,
     height: int | None = None,
+    noise: float | None = None,
+    update_rate: float | None = None,
     experiment: Where | None = None,
     structure: Where | None = None,
     controller: "Controller | None" = None,
@@ -297,6 +299,8 @@ def load(  # type: ignore[misc]  # the overloads leave some keywords to `options
         kind: The class that you expect, such as `Embryo`. A type checker then knows the result.
         width: Grow an embryo at this width, in place of the one that it was made for.
         height: Grow an embryo at this height, in place of the one that it was made for.
+        noise: The σ of the noise in each of an embryo's steps, in place of its run's.
+        update_rate: The chance that a cell updates in a step, in place of its run's.
         experiment: The settings for a params file that has no trailer.
         structure: The structure genome of a variable grid. By default, the best.cells.params
             beside best.params.
@@ -317,9 +321,9 @@ def load(  # type: ignore[misc]  # the overloads leave some keywords to `options
         flag.wipe(0, 0, 4, 4)
         ```
     """
-    sizes = {"width": width, "height": height}
-    plugins = {"controller": controller, "monitor": monitor}
-    organism = load_organism(Path(path), _path(experiment), structure=structure, **sizes, **plugins)
+    replayed = {"width": width, "height": height, "noise": noise, "update_rate": update_rate}
+    options = {"structure": structure, "controller": controller, "monitor": monitor}
+    organism = load_organism(Path(path), _path(experiment), **replayed, **options)
     if kind and not isinstance(organism, kind):
         raise InputError(f"this is of model: {organism.model_name}, and no {kind.__name__}", path)
     return organism
@@ -407,7 +411,8 @@ def robustness(embryo: Organism, trials: int | None = None, seed: int = 0) -> Ro
         seed: Of the damage.
 
     Returns:
-        The share that recovered and their steps, for each dose of noise and each size of wipe.
+        The share that recovered from each dose of noise and each size of wipe, and the share that
+        grew under each `noise` and each `update_rate`.
 
     Raises:
         InputError: If its model knows no damage.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from embryo.cli.command import Parser, announce_compiling, one_line, run_command
-from embryo.errors import InputError
+from embryo.errors import InputError, short_repr
 from embryo.viewer.display import NO_DISPLAY, has_display
 
 if TYPE_CHECKING:
@@ -18,12 +18,14 @@ _EXAMPLES = """examples:
   embryo-view runs/flag
   embryo-view runs/flag --export repair.gif --noise 1
   embryo-view runs/flag --export figure.png --strip 0,20,40,80
+  embryo-view runs/flag --set noise=0.01 --set update_rate=0.5
   embryo-view runs/flag --robustness
   embryo-view -c experiment/ -e embryo.conf -p best.params -t flag.pgm
 
 In the window, ? lists the keys.
 """
 _FOR_EXPORTS = "steps", "noise", "noise_at", "scale", "strip"
+_REPLAY_SETTINGS = "noise", "update_rate"
 _POLL_SECONDS = 0.1  # while --follow waits for a first genome
 
 
@@ -43,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--strip", metavar="N,N,...", help="put these steps side by side in the .png")
     add("--noise", type=float, metavar="SIGMA", help="add Gaussian noise to all values, once")
     add("--noise-at", type=int, metavar="STEP", help="when (default: once it has settled)")
-    add("--seed", type=int, default=0, help="the noise's seed (default: 0)")
+    replayed = "replay under this noise or update_rate, in every step"
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help=replayed)
+    add("--seed", type=int, default=0, help="the seed of all noise (default: 0)")
     add("--target", type=int, default=0, metavar="J", help="whose signal to give, counted from 0")
     add("--scale", type=int, metavar="K", help="exported pixels to one of the picture's")
     add(
@@ -51,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         action=argparse.BooleanOptionalAction,
         help="mark cells, or stem cells and events",
     )
-    add("--robustness", action="store_true", help="measure recovery from noise and wiping")
+    add("--robustness", action="store_true", help="sweep noise, wipes and update rates")
     add("--trials", type=int, metavar="N", help="of each dose of --robustness, for each target")
     add("--follow", action="store_true", help="show the best genome of a search that is running")
     add("-w", dest="width", type=int, metavar="W", help="grow at this width")
@@ -67,6 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _check_flags(args: argparse.Namespace) -> None:
     if bool(args.run) == bool(args.params):
         raise InputError("name either a run folder or, with -p, a params file (see --help)")
+    if args.follow and args.set:
+        raise InputError("--set does not go with --follow")
     exporting = args.export and not args.robustness
     for key in _FOR_EXPORTS:
         if getattr(args, key) is not None and not exporting:
@@ -90,10 +96,10 @@ def _view(args: argparse.Namespace) -> int:
         announce_compiling()
     structure = args.structure and args.folder / args.structure
     experiment = args.experiment and args.folder / args.experiment
-    organism = load_organism(
-        source, experiment, width=args.width, height=args.height, structure=structure
-    )
+    options = {"width": args.width, "height": args.height, "structure": structure}
+    organism = load_organism(source, experiment, **options, **_replay_settings(args.set))
     scene = scene_of(organism, inputs_of(source, experiment))
+    scene.reseed(args.seed)
     if args.robustness:
         folder = source if source.is_dir() else Path()
         return _measure_robustness(scene, args, folder / "robustness.png")
@@ -109,6 +115,22 @@ def _view(args: argparse.Namespace) -> int:
 
     Window(scene, one_line(f"embryo: {source}")).run()
     return 0
+
+
+def _replay_settings(assignments: list[str]) -> dict[str, object]:
+    from embryo.formats.embryo_yaml import parse_assignment
+
+    settings = {}
+    for assignment in assignments:
+        for key, entry in parse_assignment(assignment).items():
+            if key not in _REPLAY_SETTINGS:
+                raise InputError(
+                    f"--set takes {' and '.join(_REPLAY_SETTINGS)}, not {short_repr(key)}"
+                )
+            if entry.value is None:
+                raise InputError(f"{key} has no value", entry.where)
+            settings[key] = entry.value
+    return settings
 
 
 def _export(scene: "Scene", args: argparse.Namespace) -> int:
@@ -129,10 +151,17 @@ def _measure_robustness(scene: "Scene", args: argparse.Namespace, default_plot: 
 
     path = check_name(args.export or default_plot)
     sweep = scene.robustness(args.trials, args.seed)
-    print(f"# {sweep.trials} trials of each dose\ndamage\tlevel\trecovered\tmedian steps")
-    for name, doses in ("noise", sweep.noise), ("wipe", sweep.wipes):
+    print(f"# {sweep.trials} trials of each dose; a wipe's error is that of the intact part")
+    print("damage\tlevel\trecovered\tmedian steps\terror")
+    kinds = {
+        "noise": sweep.noise,
+        "wipe": sweep.wipes,
+        "step noise": sweep.step_noise,
+        "update rate": sweep.update_rates,
+    }
+    for name, doses in kinds.items():
         for dose in doses:
-            print(f"{name}\t{dose.level:g}\t{dose.share:.0%}\t{dose.steps:g}")
+            print(f"{name}\t{dose.level:g}\t{dose.share:.0%}\t{dose.steps:g}\t{dose.error:.2g}")
     draw_robustness(sweep, path)
     print(one_line(f"# plot: {path}"))
     return 0

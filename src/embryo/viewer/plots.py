@@ -82,17 +82,24 @@ def draw_front(front: np.ndarray, best: np.ndarray, goals: list[str], path: Path
 
 
 def draw_robustness(sweep: Robustness, path: Path) -> None:
-    """Plot the share that recovered (above) and their steps (below), for noise and for wipes."""
-    with saved_figure(path, figsize=(8, 5), layout="constrained") as figure:
-        axes = figure.subplots(2, 2, sharex="col", sharey="row")
-        for (above, below), doses in zip(axes.T, (sweep.noise, sweep.wipes), strict=True):
-            levels = [dose.level for dose in doses]
-            above.plot(levels, [100 * dose.share for dose in doses], "o-")
-            below.plot(levels, [dose.steps for dose in doses], "o-")
+    """Plot a column for each kind of damage: the share that recovered, the steps and the error."""
+    kinds = {
+        "noise σ, once": (sweep.noise, "log"),
+        "share of the area wiped": (sweep.wipes, "linear"),
+        "noise σ, in every step": (sweep.step_noise, "log"),
+        "update rate": (sweep.update_rates, "linear"),
+    }
+    with saved_figure(path, figsize=(12, 7)) as figure:
+        figure.subplots_adjust(left=0.07, bottom=0.08, right=0.98, top=0.97, wspace=0.1)
+        axes = figure.subplots(3, len(kinds), sharex="col", sharey="row")
+        for column, (name, (doses, scale)) in zip(axes.T, kinds.items(), strict=True):
+            levels, shares, steps, errors = np.transpose(doses)
+            for plot, series in zip(column, (100 * shares, steps, errors.clip(FLOOR)), strict=True):
+                plot.plot(levels, series, "o-")
+            column[-1].set(xlabel=name, xscale=scale)
         axes[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
-        axes[1, 0].set(xlabel="noise σ", xscale="log", ylabel="median steps to settle")
-        axes[1, 0].set_ylim(0, 1.1 * axes[1, 0].get_ylim()[1])
-        axes[1, 1].set(xlabel="share of the area wiped")
+        axes[1, 0].set(ylabel="median steps to settle", ylim=(0, 1.1 * axes[1, 0].get_ylim()[1]))
+        axes[2, 0].set(ylabel="error (of the intact part, if wiped)", yscale="log")
 
 
 @contextlib.contextmanager

@@ -58,6 +58,9 @@ class Scene:
     def restart(self) -> None:
         self.organism.reset()
 
+    def reseed(self, seed: int) -> None:
+        """Choose the random numbers of the steps to come, if the organism's steps are random."""
+
     def picture(self) -> np.ndarray:
         return self.organism.picture()
 

@@ -17,8 +17,8 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.controller import Controller
 from embryo.models.cellular.development.embryo import Embryo
 from embryo.models.cellular.development.monitor import Monitor
-from embryo.models.cellular.settings import NETWORK_SIZE, STRUCTURE_FILE, CellularConfig, Side
-from embryo.settings.values import Entry, convert
+from embryo.models.cellular.settings import NETWORK_SIZE, STRUCTURE_FILE, CellularConfig
+from embryo.settings.values import Entry, parse
 
 _FROM_2010 = (
     "genomes from the 2010 C++ program grow differently here: that program departs from its "
@@ -36,19 +36,19 @@ def cellular_config(params: Params, otherwise: CellularConfig | None = None) -> 
 def load_embryo(
     params: Params,
     file: Path,
-    width: int | None = None,
-    height: int | None = None,
     structure: str | os.PathLike[str] | None = None,
     controller: Controller | None = None,
     monitor: Monitor | None = None,
     config: CellularConfig | None = None,
+    **replayed: object,
 ) -> Embryo:
     """Build the embryo of a params file, with its structure genome if it has a variable grid.
 
-    `config` is used for files without a trailer. `embryo.load` documents the other options.
+    `config` is used for files without a trailer, and `replayed` has new values of `REPLAY_KEYS`.
+    `embryo.load` documents the other options.
     """
-    asked = {"width": width, "height": height}
-    sizes = {key: convert(key, Entry(n), Side) for key, n in asked.items() if n is not None}
+    checked = parse(CellularConfig, {key: Entry(value) for key, value in replayed.items()})
+    changes = {key: getattr(checked, key) for key in replayed}
     own = cellular_config(params, config)
     if not structure and own.grid == "variable" and file.name.startswith("best."):
         structure = file if ".cells." in file.name else file.with_name(STRUCTURE_FILE)
@@ -58,11 +58,11 @@ def load_embryo(
         if saved.run != params.run:
             runs = " and ".join(short_repr(each.run or "no run") for each in (saved, params))
             raise InputError(f"this and {file.name} come from different runs: {runs}", structure)
-        grid_config = replace(cellular_config(saved, config or own), grid="variable", **sizes)
+        grid_config = replace(cellular_config(saved, config or own), grid="variable", **changes)
         with located_at(structure):  # a structure file starts with a count of steps
             grid = Embryo.of(Automaton.of(grid_config, None, monitor), saved.genome[1:])
         own = replace(own, grid="variable")
-    automaton = Automaton.of(replace(own, **sizes), controller, monitor)
+    automaton = Automaton.of(replace(own, **changes), controller, monitor)
     # If `file` is itself the structure file, skip its count of steps here too.
     genome = params.genome[1:] if structure == file else params.genome
     # The 2010 program wrote an action head even for the static grid.

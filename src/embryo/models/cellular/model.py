@@ -12,6 +12,7 @@ from embryo.models.cellular.settings import (
     MAX_PIXELS,
     MAX_SIDE,
     MAX_TARGETS,
+    REPLAY_KEYS,
     STRUCTURE_FILE,
     CellularConfig,
     Plan,
@@ -37,7 +38,7 @@ class CellularModel(Model):
     name = "cellular"
     groups = CellularConfig, Plan, CmaesSettings
     plugins = "controller", "monitor", "fitness"
-    load_options = "width", "height", "structure", "controller", "monitor", "config"
+    load_options = *REPLAY_KEYS, "structure", "controller", "monitor", "config"
     params_files = BEST, STRUCTURE_FILE
     added_settings = ("noise", 0.0), ("update_rate", 1.0)
     changed_defaults = ("stages",)

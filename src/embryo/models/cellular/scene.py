@@ -7,6 +7,7 @@ import numpy as np
 from embryo.models.cellular.development.embryo import Embryo
 from embryo.models.cellular.development.tiling import Tiling
 from embryo.models.cellular.evaluation.robustness import robustness
+from embryo.settings.values import Entry, Seed, convert
 from embryo.viewer.drawing import Panel
 from embryo.viewer.robustness import Robustness
 from embryo.viewer.scene import Scene
@@ -29,6 +30,9 @@ class EmbryoScene(Scene):
     @property
     def target(self) -> int:
         return self.embryo.target
+
+    def reseed(self, seed: int) -> None:
+        self.embryo.seed = convert("seed", Entry(seed), Seed)
 
     def planes(self) -> np.ndarray:
         """Each pixel's states and then chemicals, as (variable, y, x), on a variable grid too."""
@@ -69,6 +73,8 @@ class EmbryoScene(Scene):
             progress = "shaping its cells"
         elif embryo.settled:
             progress = "settled"
+        elif embryo.finished and embryo.automaton.config.noise:
+            progress = "under noise"
         elif embryo.finished:
             progress = "not settled"
         else:

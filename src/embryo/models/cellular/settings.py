@@ -12,6 +12,7 @@ MAX_TARGETS = 64
 MAX_PIXELS = 1 << 20  # in all targets together
 STRUCTURE_FILE = "best.cells.params"  # holds the genome that grows a variable grid
 NETWORK_SIZE = "states", "chemicals", "hidden"  # the keys that a search may choose itself
+REPLAY_KEYS = "width", "height", "noise", "update_rate"  # the keys that a replay may change
 
 Side = Annotated[int, int_range(1, MAX_SIDE)]
 Sizes = Annotated[
