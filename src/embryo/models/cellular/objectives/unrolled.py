@@ -149,7 +149,7 @@ class UnrolledLoss(CellularObjective, Differentiable):
         values = state["values"][size].copy()
         noises = [self._begin(grid, turn + copy, values[copy], rng) for copy in range(self._copies)]
         losses = np.empty((self._copies, self.goals))
-        grad_heads = np.empty((*losses.shape, *self.shapes[0]))
+        grad_heads = np.empty((*losses.shape, *network.heads(point).shape))
         grad_weights = np.empty((*losses.shape, weights.shape[1]))
 
         def work(worker: int, job: int) -> None:

@@ -8,6 +8,7 @@ enough, it is *widened*: it becomes the core of a larger network, whose read-out
 Widening is quick, as fine detail is learnt by curve fitting and not through a development.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,6 +42,7 @@ class LearningHyperparameters:
     rate_after_leap: float = 0.6  # a factor, for the rest of the climb
 
     first_grid_iterations: int = 240
+    border_effort: float = 3  # a factor for those, if only the border tells the targets apart
     enlarging_iterations: int = 360  # for each e-fold of the side
     settling_iterations: int = 168
     settling_motion_weight: float = 8  # so that the embryo comes to rest as the monitor demands
@@ -50,10 +52,12 @@ class LearningHyperparameters:
     position_weight: float = 1  # in a probed climb; high enough to outweigh the colours
 
     # With `sizes`, the embryo has to find out how large it is, which is slow to learn.
-    sizes_effort: float = 3
+    sizes_effort: float = 3  # a factor for the iterations of enlarging
+    sizes_settling_effort: float = 6
     sizes_steps_per_side: float = 2
 
     readouts: tuple[tuple[int, int], ...] = ((4, 16), (12, 48), (24, 96))  # states and neurons
+    worthwhile_readout: float = 0.65  # a larger one must bring the loss below this share
     readout_noise: float = 0.003  # more makes the picture steadier under noise, and less exact
 
     # Joining starts close to a minimum, and the read-out amplifies any change of the core. So its
@@ -85,7 +89,6 @@ class Climb:
         self._probed = probed
         self._unrolling = Unrolling(position_weight=hyper.position_weight if probed else 0)
         if problem.sizes:
-            self._effort *= hyper.sizes_effort
             self._unrolling = replace(self._unrolling, steps_per_side=hyper.sizes_steps_per_side)
         self._full_side = problem.sides[-1]
         self._rate_factor = 1.0
@@ -98,50 +101,64 @@ class Climb:
         is_hopeless = not self._probed and (verdict.errors > too_large + self._problem.limits).any()
         if is_hopeless or not verdict.monitor_content.all():
             return False
-        if may_widen:
-            self._widen(verdict.genome)
+        if may_widen and not self._widen(verdict.genome):
+            return False
         return not self._latest.fragile
 
     def _grow(self, point: np.ndarray) -> Attempt[Differentiable]:
         """Train from this point up to the full size, and return the last attempt."""
         hyper = HYPERPARAMETERS
+        config = self._problem.automaton.config
+        opening = self._effort * hyper.first_grid_iterations
+        if config.targets > 1 and config.signal != "input":
+            opening *= hyper.border_effort
+        enlarging = self._effort * hyper.enlarging_iterations
+        settling = self._effort * hyper.settling_iterations
+        if self._problem.sizes:
+            enlarging *= hyper.sizes_effort
+            settling *= hyper.sizes_settling_effort
         first, *later = DESCENT_CURRICULUM.sides(self._problem)
         loss = UnrolledLoss(self._problem, first, self._unrolling)
         soap = Soap(loss.shapes)
         attempt: Attempt[Differentiable] = Attempt(f"growing at {first}", loss, point)
-        iterations = round(self._effort * hyper.first_grid_iterations)
         rate = Rate(learning_rates(loss, first), cooling=0)
-        descend(attempt, iterations, rate, self._tracker, soap)
+        descend(attempt, round(opening), rate, self._tracker, soap)
 
         for previous, side in zip([first, *later], later, strict=False):
-            iterations = round(self._effort * hyper.enlarging_iterations * np.log(side / previous))
+            iterations = math.ceil(enlarging * math.log(side / previous))
             attempt = self._enlarge(attempt, side, iterations, soap)
 
         unrolling = replace(self._unrolling, motion_weight=hyper.settling_motion_weight)
         loss = UnrolledLoss(self._problem, self._full_side, unrolling)
         rates = self._rate_factor * learning_rates(loss, self._full_side)
-        iterations = round(self._effort * hyper.settling_iterations)
         attempt = Attempt("settling", loss, attempt.point)
         rate = Rate(rates, warms_up=False, cooling=1)
-        return descend(attempt, iterations, rate, self._tracker, soap)
+        return descend(attempt, round(settling), rate, self._tracker, soap)
 
-    def _widen(self, core_genome: np.ndarray) -> None:
-        """Try ever larger read-outs on a genome that `_grow` found, until one ends the search."""
+    def _widen(self, core_genome: np.ndarray) -> bool:
+        """Try ever larger read-outs on a genome that `_grow` found, until one ends the search.
+
+        Return False as soon as it shows that the core is to blame.
+        """
         hyper = HYPERPARAMETERS
         tracker = self._tracker
         network = self._problem.automaton.network
         assert isinstance(network, MLP)
         whole = Split(network, network.states, network.hidden)
         core = grow_core(self._problem, whole, core_genome, "learnt", hyper.readout_noise)
+        losses: list[float] = []
         for readout in hyper.readouts:
-            if self._latest.reproduced.all() and self._latest.fragile:  # the core is to blame
-                return
+            has_stalled = len(losses) > 1 and losses[-1] > hyper.worthwhile_readout * losses[-2]
+            if has_stalled or (self._latest.reproduced.all() and self._latest.fragile):
+                return False
             states, neurons = readout
             hidden = [count + neurons for count in network.hidden]
             problem = self._problem.with_network(network.states + states, network.chemicals, hidden)
             loss = ReadoutLoss(problem, core, tracker.rng)
             loss.verify_below = 0  # only joined genomes are to become results
-            ReadoutFitting(loss, tracker, self._join, readout is hyper.readouts[-1]).run()
+            is_last = readout is hyper.readouts[-1]
+            losses.append(ReadoutFitting(loss, tracker, self._join, is_last).run())
+        return True
 
     def _enlarge(
         self, previous: Attempt[Differentiable], side: int, iterations: int, soap: Soap

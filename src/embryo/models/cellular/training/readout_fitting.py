@@ -71,8 +71,8 @@ class ReadoutFitting:
         self._rate = hyper.rate * loss.size**hyper.rate_exponent * width_factor
         self._goal = _error_at(psnr_goal(loss.problem.automaton.tiling is not None), loss.problem)
 
-    def run(self, start: np.ndarray | None = None) -> None:
-        """Fit, and end the search if no larger network is called for.
+    def run(self, start: np.ndarray | None = None) -> float:
+        """Fit, and end the search if no larger network is called for. Otherwise return the loss.
 
         `start` is a whole genome to go on from.
         """
@@ -98,6 +98,7 @@ class ReadoutFitting:
             polishing = best.score < share * before and (self._is_last or self._good_enough)
         if self._good_enough:
             tracker.stop_on_success()
+        return best.score
 
     def _first_fit(self, iterations: int, start: np.ndarray | None) -> Attempt[Differentiable]:
         """One fit, or for a small read-out the best of several."""
