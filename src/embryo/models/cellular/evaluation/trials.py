@@ -206,9 +206,21 @@ def trials_of(problem: Problem, genome: np.ndarray) -> Trials:
     automaton = problem.automaton
     if not holds_scaffold(automaton, genome) or automaton.config.monitor != "energy":
         return Trials(problem, genome)
+    return _ScaffoldTrials(problem, genome, _core_trials(problem))
+
+
+def settling_ramps(problem: Problem) -> np.ndarray | None:
+    """The scaffold's chemicals shortly before they settle, if its trials will need them anyway."""
+    if problem.automaton.config.monitor != "energy":
+        return None
+    early = _core_trials(problem).early
+    return early.values if early.settled.all() else None
+
+
+def _core_trials(problem: Problem) -> _CoreTrials:
+    automaton = problem.automaton
     split, ramps = scaffold_of(automaton)
     core = problem.with_automaton(automaton.with_controller(split.core))
     chemicals = automaton.start[split.core_variables]
     key = "core", ramps.tobytes()
-    shared = problem.remembered(key, lambda: _CoreTrials(core, ramps, chemicals))
-    return _ScaffoldTrials(problem, genome, shared)
+    return problem.remembered(key, lambda: _CoreTrials(core, ramps, chemicals))

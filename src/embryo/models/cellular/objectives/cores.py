@@ -9,6 +9,7 @@ from embryo.models.cellular.development.networks import MLP
 from embryo.models.cellular.development.simulator import Simulator
 from embryo.models.cellular.development.split import Split
 from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.evaluation.trials import settling_ramps
 from embryo.models.cellular.kernels.development import StoppingRule
 from embryo.models.cellular.objectives.base import NOISY_STEPS_PER_SIDE
 from embryo.models.cellular.scaffold import scaffold_of
@@ -34,7 +35,12 @@ class GrownCore(NamedTuple):
 
 
 def grow_core(
-    problem: Problem, split: Split, genome: np.ndarray, provenance: Provenance, noise: float = 0.0
+    problem: Problem,
+    split: Split,
+    genome: np.ndarray,
+    provenance: Provenance,
+    noise: float = 0.0,
+    start: np.ndarray | None = None,
 ) -> GrownCore:
     """Develop a core at each of the problem's sizes, and take snapshots.
 
@@ -45,6 +51,7 @@ def grow_core(
         provenance: How that came about.
         noise: Some snapshots are taken under at least this noise, or under that of the config. A
             read-out that is fitted to them learns to ignore it.
+        start: The core's values part of the way, if they are known and there is only one size.
     """
     snapshots = []
     for scaled in problem.up_to(problem.sides[-1]):
@@ -55,7 +62,7 @@ def grow_core(
         rule = scaled.rule(float) or EnergyMonitor().rule(automaton.cells, float)
         assert rule
         rule = rule._replace(max_steps=rule.max_steps - 1)  # leave one step for the read-out
-        values = scaled.automaton.start[split.core_variables]
+        values = scaled.automaton.start[split.core_variables] if start is None else start
         values = simulator.grow(genome[None], rule, values).values
         snapshots.append(_snapshot(scaled, simulator, values[0]))
         count = max(_NOISY_SNAPSHOTS // len(problem.sides), 1) if automaton.config.noisy else 0
@@ -76,5 +83,9 @@ def _snapshot(problem: Problem, simulator: Simulator, values: np.ndarray) -> Sna
 def grown_scaffold(problem: Problem) -> GrownCore:
     """The scaffold's ramps. All networks with the same chemicals and depth share them."""
     split, ramps = scaffold_of(problem.automaton)
-    key = "scaffold", ramps.tobytes()
-    return problem.remembered(key, lambda: grow_core(problem, split, ramps, "constructed"))
+
+    def grow() -> GrownCore:
+        start = settling_ramps(problem)
+        return grow_core(problem, split, ramps, "constructed", start=start)
+
+    return problem.remembered(("scaffold", ramps.tobytes()), grow)

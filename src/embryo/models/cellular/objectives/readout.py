@@ -30,12 +30,16 @@ class ReadoutObjectiveHyperparameters:
     verify_small_below: float = 0.7
     verify_large_below: float = 0.25  # large embryos cost more to verify, so they wait longer
     small_values: int = 1 << 15  # the most states and chemicals, in all, of embryos that are small
+    # With more pixels than this, a verification costs more than a whole fit, and waits for its end.
+    huge_pixels: int = 1 << 15
 
     # Evolution's weight decay keeps neurons out of saturation, where it has nothing to follow.
     weight_decay: float = 1e-3  # times the error, so that the decay fades as the fit gets close
     decay_error_cap: float = 0.01  # caps that error, so that decay does not hold back a poor fit
 
     batch_cells: int = 4096  # in one step of descent: fewer are quicker, and noisier
+    focus: float = 0.5  # the repeats of hard cells in `focus_on`, as a share of all cells
+    most_repeats: int = 256  # so that a few cells do not take over the batches
     edge_gain: float = 0.8  # the first layer's initial steepness, per square root of its neurons
     head_gain: float = 0.3  # the heads start near grey, and so unsaturated
 
@@ -63,6 +67,9 @@ class _OnCore(CellularObjective):
         self._snapshots = core.snapshots
         is_small = self.values_per_genome <= hyper.small_values
         self.verify_below = hyper.verify_small_below if is_small else hyper.verify_large_below
+        self.is_huge = problem.targets[:, 0].size > hyper.huge_pixels
+        if self.is_huge:
+            self.verify_below = 0
 
     def genome(self, point: np.ndarray) -> np.ndarray:
         return self.readouts.genome(point)
@@ -95,6 +102,7 @@ class _Shard(NamedTuple):
     features: np.ndarray  # (feature, cell)
     colours: np.ndarray  # (channel, cell): what the cells should show
     targets: np.ndarray  # (cell,): which target each belongs to
+    repeats: np.ndarray  # (cell,): how often each occurs in all the batches
 
 
 class _Memory(NamedTuple):
@@ -123,10 +131,13 @@ class ReadoutLoss(_OnCore, Differentiable):
         self._widths = np.array(self.readouts.widths)
         layers = as_layers(np.empty(self.size), self.readouts.widths)
         self.shapes = [layer.shape for layer in layers]
-        self._batches = self._deal_batches(rng)
-        largest = sum(fitness.largest_error(each.problem.targets) for each in core.snapshots)
-        self._scales = len(self._batches) / largest
-        threads = min(problem.workers.count, len(self._batches[0]))
+        pictures = [picture for each in core.snapshots for picture in each.problem.attainable]
+        pixels = [picture.shape[-1] for picture in pictures]
+        self._colours = np.hstack(pictures)
+        self._targets = np.repeat(np.arange(len(pictures)) % self.goals, pixels)
+        self._largest = sum(fitness.largest_error(each.problem.targets) for each in core.snapshots)
+        self._batches = self._deal_batches(np.ones(sum(pixels), int), rng)
+        threads = min(problem.workers.count, _MOST_SHARDS)
         self._memory = [self._new_memory() for _ in range(threads)]
 
     def first_state(self) -> State:
@@ -153,15 +164,32 @@ class ReadoutLoss(_OnCore, Differentiable):
         heads *= HYPERPARAMETERS.head_gain
         return point
 
+    def pixel_errors(self, point: np.ndarray) -> np.ndarray:
+        """How far each cell of all snapshots is from its colour, under this read-out."""
+        readouts = self.readouts
+        pre_activations = run_layers(point[None].astype("f4"), readouts.widths, readouts.features)
+        return fitness.pixel_errors(self._colours, to_colours(pre_activations[0]))
+
+    def focus_on(self, point: np.ndarray, rng: np.random.Generator) -> None:
+        """Deal new batches, which repeat each cell the more often the worse this read-out shows it.
+
+        In a huge picture, the few cells at corners would otherwise seldom get a turn.
+        """
+        hyper = HYPERPARAMETERS
+        errors = self.pixel_errors(point)
+        repeats = hyper.focus * errors / max(errors.mean(), np.finfo("f4").tiny)
+        self._batches = self._deal_batches(1 + repeats.clip(0, hyper.most_repeats).astype(int), rng)
+
     def gradient(self, point: np.ndarray, state: State, rng: np.random.Generator) -> Gradient:
         shards = self._batches[state["turn"] % len(self._batches)]
         weights = point.astype(np.float32)
-        shares = fitness.target_weights(state["errors"], self.problem.combine) * self._scales
+        scales = len(self._batches) / self._largest
+        shares = fitness.target_weights(state["errors"], self.problem.combine) * scales
         gradients = np.zeros((len(shards), self.size), np.float32)
         square_sums = np.zeros((len(shards), self.goals))
 
         def work(worker: int, job: int) -> None:
-            features, colours, targets = shards[job]
+            features, colours, targets, repeats = shards[job]
             cells = len(targets)
             importance, square_errors = np.zeros((2, 1, features.shape[1]), np.float32)
             importance[0, :cells] = shares[targets]
@@ -176,21 +204,17 @@ class ReadoutLoss(_OnCore, Differentiable):
                 gradients[job],
                 *self._memory[worker],
             )
-            square_sums[job] = np.bincount(targets, square_errors[0, :cells], self.goals)
+            square_sums[job] = np.bincount(targets, square_errors[0, :cells] / repeats, self.goals)
 
         self.problem.workers.run(work, len(shards))
-        errors = square_sums.sum(0) * self._scales
+        errors = square_sums.sum(0) * scales
         next_state = {"turn": state["turn"] + 1, "errors": running_mean(state["errors"], errors)}
         return Gradient(errors, gradients.sum(0), next_state)
 
-    def _deal_batches(self, rng: np.random.Generator) -> list[list[_Shard]]:
-        """Shuffle the cells of all snapshots into batches, and split each batch into shards."""
+    def _deal_batches(self, repeats: np.ndarray, rng: np.random.Generator) -> list[list[_Shard]]:
+        """Shuffle so many repeats of each cell into batches, and split each batch into shards."""
         features = self.readouts.features
-        pictures = [picture for each in self._snapshots for picture in each.problem.attainable]
-        colours = np.hstack(pictures)
-        pixels = [picture.shape[-1] for picture in pictures]
-        targets = np.repeat(np.arange(len(pictures)) % self.goals, pixels)
-        order = rng.permutation(features.shape[1])
+        order = rng.permutation(np.repeat(np.arange(len(repeats)), repeats))
         batches = np.array_split(order, max(len(order) // HYPERPARAMETERS.batch_cells, 1))
         # The number of shards depends on the work and not on the threads, so that sums are added
         # in the same order on every machine.
@@ -199,8 +223,8 @@ class ReadoutLoss(_OnCore, Differentiable):
 
         def shard(cells: np.ndarray) -> _Shard:
             own_features = packed(features[:, cells], "f4")
-            own_colours = packed(colours[:, cells], "f4")
-            return _Shard(own_features, own_colours, targets[cells])
+            own_colours = packed(self._colours[:, cells], "f4")
+            return _Shard(own_features, own_colours, self._targets[cells], repeats[cells])
 
         return [[shard(cells) for cells in np.array_split(batch, shards)] for batch in batches]
 

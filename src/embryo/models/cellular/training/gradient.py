@@ -38,6 +38,9 @@ class GradientHyperparameters:
         (64, 4, 100),
         (128, 4, 196),
     )
+    # Above this side the ramps' steps take most of the time, and two cost a third as much as four.
+    two_ramps_side: int = 128
+    two_ramps_network: NetworkSize = (12, 2, 34)  # it stands in for the second and the third
     scaffold_restarts: int = 1  # idle ones, before a search without a budget ends
 
     # stages: growing
@@ -69,7 +72,10 @@ class GradientSchedule(Schedule):
 
     def scaffold(self) -> None:
         hyper = HYPERPARAMETERS
-        problems = [self._with_network(size) for size in hyper.scaffold_networks]
+        sizes = list(hyper.scaffold_networks)
+        if self.problem.side > hyper.two_ramps_side:
+            sizes[1:3] = [hyper.two_ramps_network]
+        problems = [self._with_network(size) for size in sizes]
         problems = problems if self.settings.left_open else [self.problem]
         start = self.start_on_scaffold
         if start:

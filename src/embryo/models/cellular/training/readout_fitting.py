@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from embryo.fitness import largest_error, psnr_goal
+from embryo.fitness import PIXEL_LIMIT, largest_error, psnr_goal
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.readout import ReadoutLoss
 from embryo.search.descent import Batches, Rate, descend
@@ -82,23 +82,37 @@ class ReadoutFitting:
         iterations = hyper.base_iterations + size // hyper.weights_per_iteration
         iterations = min(iterations, hyper.longest_first_fit)
         best = self._first_fit(iterations, start)
-        self._verify(best)
-
         is_ample = self._is_last or size > hyper.large_size
+        is_verified = self._verify_if_worthwhile(best, is_ample)
+
         polishing = is_ample or best.score < hyper.promising * self._goal
         while polishing:
             iterations = min(hyper.lengthening * iterations, hyper.longest_polish)
             before = best.score
             best = self._polish(best.point, iterations)
-            self._verify(best)
+            is_verified = self._verify_if_worthwhile(best, is_ample)
             if is_ample:
                 tracker.finish_attempt()
             patient = self._is_last and tracker.has_budget
             share = hyper.worthwhile_with_budget if patient else hyper.worthwhile
-            polishing = best.score < share * before and (self._is_last or self._good_enough)
+            is_close = self._good_enough or (best.score < self._goal and self._misses_pixels(best))
+            polishing = best.score < share * before and (self._is_last or is_close)
+        if not is_verified:
+            self._verify(best)
         if self._good_enough:
             tracker.stop_on_success()
         return best.score
+
+    def _verify_if_worthwhile(self, fit: Attempt[Differentiable], is_ample: bool) -> bool:
+        """Return whether it did: a small read-out of a huge picture must first show every pixel."""
+        if self._loss.is_huge and not is_ample and self._misses_pixels(fit):
+            return False
+        self._verify(fit)
+        self._tracker.check()
+        return True
+
+    def _misses_pixels(self, fit: Attempt[Differentiable]) -> bool:
+        return bool(self._loss.pixel_errors(fit.point).max() > PIXEL_LIMIT)
 
     def _first_fit(self, iterations: int, start: np.ndarray | None) -> Attempt[Differentiable]:
         """One fit, or for a small read-out the best of several."""
@@ -121,6 +135,8 @@ class ReadoutFitting:
         return descend(attempt, iterations, rate, self._tracker, batches=self._batches, goal=goal)
 
     def _polish(self, point: np.ndarray, iterations: int) -> Attempt[Differentiable]:
+        if self._loss.is_huge:
+            self._loss.focus_on(point, self._tracker.rng)
         attempt = Attempt("polishing", self._loss, point)
         rate = Rate(self._rate * HYPERPARAMETERS.polishing_rate)
         return descend(attempt, iterations, rate, self._tracker, batches=self._batches)
