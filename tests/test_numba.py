@@ -13,8 +13,10 @@ import numba
 import numpy as np
 import pytest
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
 
 from embryo.compiled.compiler import compilations, inline, kernel, part
+from embryo.compiled.pipelines import KernelPipeline, PartPipeline
 
 KERNEL_MODULE = """
 from embryo.compiled.compiler import kernel
@@ -132,3 +134,28 @@ def test_the_cpu_is_the_one_that_numba_compiles_for(environment):
     )
     ours, numbas = python_output(code, **environment).splitlines()
     assert ours == numbas
+
+
+def test_only_a_kernel_gets_machine_code():
+    @part
+    def doubled(values):
+        return 2 * values[0]
+
+    def outer(values):
+        return doubled(values) + 1
+
+    compiled = numba.njit(outer, pipeline_class=KernelPipeline)
+    assert compiled(np.array([3.0])) == 7
+    [library] = [each.library for each in compiled.overloads.values()]
+    [linked] = [each for each in library._linking_libraries if "doubled" in each.name]
+    assert list(library.get_defined_functions())
+    assert {each.linkage.name for each in linked.get_defined_functions()} == {
+        "available_externally"
+    }
+
+
+def test_the_pipelines_override_methods_that_numba_has():
+    for library in KernelPipeline.library_class, PartPipeline.library_class:
+        methods = [name for name, value in vars(library).items() if callable(value)]
+        assert methods
+        assert all(hasattr(JITCodeLibrary, name) for name in methods)

@@ -6,8 +6,8 @@
 
 None of them may allocate an array; Python passes in all working memory.
 
-This relies on three things outside Numba's stable interface: the options `_nrt` and `forceinline`,
-and `numba.core.event`. tests/test_numba.py checks each.
+This relies on things outside Numba's stable interface: the options `_nrt` and `forceinline`,
+`numba.core.event`, and those in `pipelines.py`. tests/test_numba.py checks each.
 """
 
 import functools
@@ -25,17 +25,21 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from embryo.compiled.cpu import CPU_FEATURES, CPU_NAME
+from embryo.compiled.pipelines import KernelPipeline, PartPipeline
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",  # no test for division by zero
     "_nrt": False,  # no reference counting, which would slow each call that passes an array
+    "no_cfunc_wrapper": True,  # C never calls them
 }
-INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, **_OPTIONS}
+_KERNEL_OPTIONS: dict[str, Any] = {"pipeline_class": KernelPipeline, "nogil": True, **_OPTIONS}
+_PART_OPTIONS: dict[str, Any] = {"pipeline_class": PartPipeline, **_OPTIONS}
+INLINE_OPTIONS: dict[str, Any] = {"forceinline": True, **_PART_OPTIONS}
 
 # These use `register_jitable`, since `njit` would compile a function anew for each constant that it
 # is called with.
 inline: Callable[[Callable[..., Any]], Any] = register_jitable(**INLINE_OPTIONS)
-part: Callable[[Callable[..., Any]], Any] = register_jitable(**_OPTIONS)
+part: Callable[[Callable[..., Any]], Any] = register_jitable(**_PART_OPTIONS)
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -57,9 +61,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         fingerprint = _fingerprint(Path(function.__code__.co_filename).parent)
         renamed.__qualname__ = f"{function.__name__}_{dtype}{classes}_{fingerprint}"
         try:
-            return numba.njit(renamed, cache=True, nogil=True, **_OPTIONS)
+            return numba.njit(renamed, cache=True, **_KERNEL_OPTIONS)
         except RuntimeError:  # no folder is writable
-            return numba.njit(renamed, nogil=True, **_OPTIONS)
+            return numba.njit(renamed, **_KERNEL_OPTIONS)
 
     @functools.wraps(function)
     def call(first: np.ndarray, *others: Any) -> Any:
