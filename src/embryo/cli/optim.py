@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _EXAMPLES = """examples:
   embryo-optim flag.png -o runs/flag
-  embryo-optim flag.png --set stages=growing --time-limit 60
+  embryo-optim flag.png --search cmaes --time-limit 60
+  embryo-optim flag.png --set sizes=[16,40]
   embryo-optim -c cmaes.conf -p experiment/ -s 1
   embryo-optim -o runs/flag --resume --time-limit 120
   embryo-optim flag.png --replicates 8 --sweep hidden=8,16 -o runs/sizes

@@ -145,7 +145,9 @@ class Climb:
         network = self._problem.automaton.network
         assert isinstance(network, MLP)
         whole = Split(network, network.states, network.hidden)
-        core = grow_core(self._problem, whole, core_genome, "learnt", hyper.readout_noise)
+        # A variable grid's few cells are to be coloured almost exactly, which noise would prevent.
+        noise = 0 if self._problem.automaton.tiling else hyper.readout_noise
+        core = grow_core(self._problem, whole, core_genome, "learnt", noise)
         losses: list[float] = []
         for readout in hyper.readouts:
             has_stalled = len(losses) > 1 and losses[-1] > hyper.worthwhile_readout * losses[-2]
