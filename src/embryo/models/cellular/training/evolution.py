@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from embryo.models.cellular.development.split import Split, least_split
 from embryo.models.cellular.evaluation.verdict import Verdict
-from embryo.models.cellular.objectives.cores import grow_core, grown_scaffold
+from embryo.models.cellular.objectives.cores import GrownCore, grow_core, grown_scaffold
 from embryo.models.cellular.objectives.probe import CoreFitness
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness, PublishedFitness
@@ -81,6 +81,13 @@ class EvolutionSchedule(Schedule):
     direct_step = HYPERPARAMETERS.direct_step
     _last_refined = np.empty(0)  # the genome that the last `refine` ended with
 
+    @property
+    def split(self) -> Split | None:
+        """Where the network has a core to evolve, unless the user starts from a whole genome."""
+        automaton = self.problem.automaton
+        is_whole = len(self.cmaes.initial_x or ()) == automaton.controller.size
+        return None if is_whole else least_split(automaton.network)
+
     def scaffold(self) -> None:
         hyper = HYPERPARAMETERS
         tracker = self.tracker
@@ -103,9 +110,7 @@ class EvolutionSchedule(Schedule):
         problem = self.problem
         sides = EVOLUTION_CURRICULUM.sides(problem)
         objectives = {side: GuidingFitness(problem, side) for side in sides}
-        split = least_split(problem.automaton.network)
-        if len(self.cmaes.initial_x or ()) == problem.automaton.controller.size:
-            split = None  # the user has a whole genome in mind
+        split = self.split
         for restart in self.restarts(hyper.growing_restarts):
             if split and restart % 2 == 0:
                 self._evolve_in_parts(split, is_first=not restart)
@@ -174,6 +179,32 @@ class EvolutionSchedule(Schedule):
         strategy = self._strategy(attempt, steps, population)
         self.tracker.run(attempt, strategy, Patience(patience), goal)
 
+    def evolve_core(self, split: Split, is_first: bool) -> GrownCore:
+        """Evolve a core on ever larger grids, from the best of some starts.
+
+        The very first start has the user's start point, step sizes and population.
+        """
+        hyper = HYPERPARAMETERS
+        first, *later = CORE_CURRICULUM.sides(self.problem)
+        objective = CoreFitness(self.problem, first, split)
+        starts = []
+        for start in range(hyper.core_starts):
+            attempt = Attempt(f"core at {first}", objective, self.start_point(objective.size))
+            user = self.cmaes if is_first and not start else CmaesSettings()
+            population = user.population or hyper.core_population
+            self.evolve(
+                attempt, user.step_sizes or hyper.core_step, hyper.core_patience, population
+            )
+            starts.append(attempt)
+        point = min(starts, key=lambda each: each.score).point
+        for side in later:
+            attempt = Attempt(f"core at {side}", CoreFitness(self.problem, side, split), point)
+            self.evolve(
+                attempt, hyper.enlarged_core_step, hyper.core_patience, hyper.core_population
+            )
+            point = attempt.point
+        return grow_core(self.problem, split, objective.core_genomes(point), "evolved")
+
     def _evolve_whole(self, objectives: dict[int, GuidingFitness]) -> None:
         """Evolve a whole genome on ever larger grids, unless it falls behind earlier ones."""
         hyper = HYPERPARAMETERS
@@ -197,8 +228,7 @@ class EvolutionSchedule(Schedule):
         """Evolve a core, then read-outs for it, and then all weights of the best of those."""
         hyper = HYPERPARAMETERS
         problem = self.problem
-        core = grow_core(problem, split, self._evolve_core(split, is_first), "evolved")
-        readout = ReadoutFitness(problem, core)
+        readout = ReadoutFitness(problem, self.evolve_core(split, is_first))
         readout.verify_below = 0  # only joined genomes are to become results
         goal = hyper.readout_goal * problem.limits.min() + problem.least_errors.mean()
         best_score = np.inf
@@ -212,32 +242,6 @@ class EvolutionSchedule(Schedule):
             if attempt.score < best_score:
                 best_score = attempt.score
                 self._join(readout.genome(attempt.point))
-
-    def _evolve_core(self, split: Split, is_first: bool) -> np.ndarray:
-        """The genome of a core that was evolved on ever larger grids, from the best of some starts.
-
-        The very first start has the user's start point, step sizes and population.
-        """
-        hyper = HYPERPARAMETERS
-        first, *later = CORE_CURRICULUM.sides(self.problem)
-        objective = CoreFitness(self.problem, first, split)
-        starts = []
-        for start in range(hyper.core_starts):
-            attempt = Attempt(f"core at {first}", objective, self.start_point(objective.size))
-            user = self.cmaes if is_first and not start else CmaesSettings()
-            population = user.population or hyper.core_population
-            self.evolve(
-                attempt, user.step_sizes or hyper.core_step, hyper.core_patience, population
-            )
-            starts.append(attempt)
-        point = min(starts, key=lambda each: each.score).point
-        for side in later:
-            attempt = Attempt(f"core at {side}", CoreFitness(self.problem, side, split), point)
-            self.evolve(
-                attempt, hyper.enlarged_core_step, hyper.core_patience, hyper.core_population
-            )
-            point = attempt.point
-        return objective.core_genomes(point)
 
     def _join(self, genome: np.ndarray) -> None:
         """Let every weight of a core and its read-out move, the cross links too."""

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.objectives.cores import grown_scaffold
+from embryo.models.cellular.objectives.cores import GrownCore, grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutFitness
 from embryo.models.cellular.objectives.whole_genome import GuidingFitness
 from embryo.models.cellular.training.curriculum import EVOLUTION_CURRICULUM
+from embryo.models.cellular.training.evolution import EvolutionSchedule
 from embryo.models.cellular.training.schedule import WARM_STEP, Schedule, inherit_provenance
 from embryo.search.clock import Finished
 from embryo.search.nsga2 import Nsga2
@@ -52,19 +53,25 @@ class ParetoSchedule(Schedule):
         self._fronts: list[tuple[BlackBox, list[np.ndarray]]] = []
 
     def scaffold(self) -> None:
-        hyper = HYPERPARAMETERS
-        readout = ReadoutFitness(self.problem, grown_scaffold(self.problem))
         if start := self.start_on_scaffold:
             self.improve(start)
-        for _ in self.restarts(hyper.restarts):
-            points = self.first_population(readout, hyper.readout_spread)
-            self.evolve("read-out", readout, points, hyper.readout_patience)
+        for _ in self.restarts(HYPERPARAMETERS.restarts):
+            self._evolve_readouts(grown_scaffold(self.problem))
 
     def growing(self) -> None:
+        """Take turns between read-outs on a new core, and whole genomes on ever larger grids.
+
+        A core serves all targets alike and has no trade-off to show, so CMA-ES evolves it.
+        """
         hyper = HYPERPARAMETERS
         sides = EVOLUTION_CURRICULUM.sides(self.problem)
         objectives = {side: GuidingFitness(self.problem, side) for side in sides}
-        for _ in self.restarts(hyper.restarts):
+        evolution = EvolutionSchedule(self.problem, self.settings, self.tracker)
+        split = evolution.split
+        for restart in self.restarts(hyper.restarts):
+            if split and restart % 2 == 0:
+                self._evolve_readouts(evolution.evolve_core(split, is_first=not restart))
+                continue
             points = self.first_population(objectives[sides[-1]], hyper.genome_spread)
             for side, objective in objectives.items():
                 points = self.evolve(f"growing at {side}", objective, points, hyper.genome_patience)
@@ -116,7 +123,7 @@ class ParetoSchedule(Schedule):
         """Run NSGA-II until its best combined score stalls, and return its population."""
         attempt = Attempt(stage, objective, points[0])
         nsga = Nsga2(objective, points, self.rng)
-        at_full_size = objective.verify_below > 0
+        at_full_size = objective.verify_below > 0 or isinstance(objective, ReadoutFitness)
         carried_state = None
         try:
             carried_state = self.tracker.run(attempt, nsga, Patience(patience))
@@ -126,6 +133,12 @@ class ParetoSchedule(Schedule):
         if at_full_size:
             self.tracker.finish_attempt(attempt)
         return carried_state["points"]
+
+    def _evolve_readouts(self, core: GrownCore) -> None:
+        hyper = HYPERPARAMETERS
+        readout = ReadoutFitness(self.problem, core)
+        points = self.first_population(readout, hyper.readout_spread)
+        self.evolve("read-out", readout, points, hyper.readout_patience)
 
     def _population_around(self, genome: np.ndarray, objective: BlackBox) -> np.ndarray:
         """The genome itself, and points close to it."""
