@@ -82,24 +82,31 @@ def draw_front(front: np.ndarray, best: np.ndarray, goals: list[str], path: Path
 
 
 def draw_robustness(sweep: Robustness, path: Path) -> None:
-    """Plot a column for each kind of damage: the share that recovered, the steps and the error."""
-    kinds = {
-        "noise σ, once": (sweep.noise, "log"),
-        "share of the area wiped": (sweep.wipes, "linear"),
-        "noise σ, in every step": (sweep.step_noise, "log"),
-        "update rate": (sweep.update_rates, "linear"),
-    }
-    with saved_figure(path, figsize=(12, 7)) as figure:
-        figure.subplots_adjust(left=0.07, bottom=0.08, right=0.98, top=0.97, wspace=0.1)
-        axes = figure.subplots(3, len(kinds), sharex="col", sharey="row")
-        for column, (name, (doses, scale)) in zip(axes.T, kinds.items(), strict=True):
-            levels, shares, steps, errors = np.transpose(doses)
-            for plot, series in zip(column, (100 * shares, steps, errors.clip(FLOOR)), strict=True):
-                plot.plot(levels, series, "o-")
-            column[-1].set(xlabel=name, xscale=scale)
-        axes[0, 0].set(ylabel=f"recovered, % of {sweep.trials} trials", ylim=(-4, 104))
-        axes[1, 0].set(ylabel="median steps to settle", ylim=(0, 1.1 * axes[1, 0].get_ylim()[1]))
-        axes[2, 0].set(ylabel="error (of the intact part, if wiped)", yscale="log")
+    """Plot a row for each kind of damage: the share that recovered, and then what it cost."""
+    steps = "steps", "median steps to settle"
+    grown_error = "error", "median error"
+    intact_error = "error", "largest error of the intact part"
+    rows = [
+        ("noise σ, once", "log", sweep.noise, [steps]),
+        ("share of the area wiped", "linear", sweep.wipes, [steps, intact_error]),
+        ("noise σ, in every step", "log", sweep.step_noise, [grown_error]),
+        ("update rate", "linear", sweep.update_rates, [grown_error]),
+    ]
+    with saved_figure(path, figsize=(11, 10)) as figure:
+        margins = {"left": 0.07, "bottom": 0.06, "right": 0.98, "top": 0.96}
+        grid = figure.add_gridspec(len(rows), 3, wspace=0.25, hspace=0.6, **margins)
+        for row, (name, scale, doses, costs) in enumerate(rows):
+            levels = [dose.level for dose in doses]
+            recovered = "share", f"share that recovered, of {sweep.trials} trials"
+            for column, (field, title) in enumerate([recovered, *costs]):
+                values = np.array([getattr(dose, field) for dose in doses])
+                axes = figure.add_subplot(grid[row, column], xlabel=name, xscale=scale)
+                axes.set_title(title, fontsize="medium")
+                axes.plot(levels, values.clip(FLOOR), "o-")
+                if field == "error":
+                    axes.set(yscale="log", ylim=(FLOOR / 10, 10))
+                else:
+                    axes.set_ylim(0, 1.05 * np.nanmax([1, *values]))
 
 
 @contextlib.contextmanager
