@@ -17,9 +17,11 @@ class Task:
         inputs: what `Model.read` returned, such as the target pictures.
         initial: the genomes that `initial_genome` names, if any.
         plugins: Python objects that were passed to the library, by keyword.
+        has_cmaes_conf: whether some of the settings come from a cmaes.conf.
     """
 
     settings: Settings
     inputs: Inputs
     initial: Genomes
     plugins: dict[str, Any]
+    has_cmaes_conf: bool = False

@@ -111,7 +111,7 @@ def load_experiment(
     model = initial.model
     sources = Sources(initial.defaults | entries, homes, plugins or {})
     settings, inputs = model.read(_parse(model, sources), sources)
-    task = Task(settings, inputs, initial.genomes, sources.plugins)
+    task = Task(settings, inputs, initial.genomes, sources.plugins, bool(config))
     experiment = Experiment(model, task, folder, notes)
     seed = settings[RunSettings].seed
     return experiment.with_seed(secrets.randbits(32) if seed is None else seed)

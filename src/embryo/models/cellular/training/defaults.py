@@ -111,7 +111,8 @@ def _stages(task: Task, automaton: Automaton, search: str) -> str:
     if initial := next(iter(task.initial.values()), None):
         return "scaffold" if holds_scaffold(automaton, initial.genome) else "growing"
     is_large = max(automaton.config.width, automaton.config.height) > LARGEST_GROWN_SIDE
-    return "scaffold" if is_large and search != "cmaes" else "growing"
+    is_evolution = search == "cmaes" or task.has_cmaes_conf
+    return "scaffold" if is_large and not is_evolution else "growing"
 
 
 def _check_memory(automaton: Automaton, plan: Plan, cmaes: CmaesSettings) -> None:
