@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from conftest import ROOT, genome_in, result_in
 
 import embryo
@@ -46,6 +47,15 @@ def test_resuming_keeps_the_result_and_extending_never_loses(command, name):
     for key in "cells", "constructed":
         assert after.get("structure", {}).get(key) == before.get("structure", {}).get(key)
     assert command("view", "run", "--export", "x.png")[0] == 0
+
+
+def test_its_old_command_line_keeps_the_scaffold(command):
+    shutil.copytree(RELEASE / "scaffold", "run")
+    (target,) = Path("run").glob("target-0.*")
+    resize = yaml.safe_load(Path("run/settings.yaml").read_text()).get("resize")
+    flags = ["--resize", resize] if resize else []
+    assert command("optim", target, *flags, "-o", "run", "--resume", "--evaluations", 1200)[0] == 0
+    assert (result_in("run")["stages"], result_in("run")["constructed"]) == ("scaffold", True)
 
 
 def test_its_study_is_done_until_it_is_asked_for_more(command):

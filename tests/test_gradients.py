@@ -17,7 +17,7 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutLoss
-from embryo.models.cellular.objectives.unrolled import UnrolledLoss
+from embryo.models.cellular.objectives.unrolled import FRESH, NOISY, WIPED, UnrolledLoss, Unrolling
 from embryo.models.cellular.settings import CellularConfig
 from embryo.pixels import as_picture
 from embryo.search.soap import Soap
@@ -26,6 +26,11 @@ from embryo.search.soap import Soap
 def problem_of(config, rng):
     targets = rng.random((config.targets, config.channels, config.width * config.height))
     return Problem(Automaton.of(config), targets)
+
+
+def exact_loss(problem, **unrolling):
+    """Without cross-entropy, the gradient is that of the loss which is reported."""
+    return UnrolledLoss(problem, problem.side, Unrolling(cross_entropy=0, **unrolling), np.float64)
 
 
 def first_gradient(objective, point):
@@ -57,10 +62,8 @@ def test_the_gradient_through_development(config, seed, steps, tape_bytes, steps
         mock.patch.object(tape, "_TAPE_BYTES", tape_bytes),
         mock.patch.object(Automaton, "steps_per_call", steps_per_call),
     ):
-        unrolled = UnrolledLoss(
-            problem, problem.side, motion_weight=0.5, cross_entropy=0, dtype=np.float64
-        )
-    losses, gradient, _ = first_gradient(unrolled, genome)
+        unrolled = exact_loss(problem, motion_weight=0.5)
+        losses, gradient, _ = first_gradient(unrolled, genome)
     assert losses.mean() == pytest.approx(loss(genome))
     assert gradient @ direction == pytest.approx(
         derivative_along(direction, loss, genome), 1e-5, 1e-8
@@ -72,12 +75,39 @@ def test_the_gradient_of_an_echo_state_network():
     config = CellularConfig(
         width=9, height=5, states=6, controller="esn", targets=2, monitor="fixed"
     )
-    unrolled = UnrolledLoss(problem_of(config, rng), 9, cross_entropy=0, dtype=np.float64)
+    unrolled = exact_loss(problem_of(config, rng))
     genome, direction = rng.normal(0, 0.3, (2, unrolled.size))
     expected = derivative_along(
         direction, lambda point: first_gradient(unrolled, point)[0].mean(), genome
     )
     assert first_gradient(unrolled, genome)[1] @ direction == pytest.approx(expected, 1e-5)
+
+
+@pytest.mark.parametrize("settings", [{"position_weight": 1}, {"starts": (NOISY, WIPED)}])
+def test_the_gradient_with_a_probe_and_after_damage(settings):
+    rng = np.random.default_rng(0)
+    unrolled = exact_loss(problem_of(CellularConfig(width=9, height=5), rng), **settings)
+    genome, direction = rng.normal(0, 0.3, (2, unrolled.size))
+    state = unrolled.grown_state(genome)
+
+    def gradient_at(point):
+        return unrolled.gradient(point, state, np.random.default_rng(0))
+
+    expected = derivative_along(direction, lambda point: gradient_at(point)[0].mean(), genome)
+    assert gradient_at(genome)[1] @ direction == pytest.approx(expected, 1e-4)
+
+
+def test_repeating_hard_cells_leaves_the_reported_error_as_it_is():
+    rng = np.random.default_rng(0)
+    problem = problem_of(CellularConfig(width=100, height=90), rng)
+    fit = ReadoutLoss(problem, grown_scaffold(problem), rng)
+    point = fit.random_point(rng)
+    errors = fit.pixel_errors(point)
+    fit.focus_on(point, rng)
+    state = fit.first_state()
+    losses = [fit.gradient(point, state | {"turn": turn}, rng).losses for turn in range(6)]
+    largest = fitness.largest_error(problem.targets)
+    assert np.mean(losses) == pytest.approx(np.square(errors).sum() / largest[0], 1e-3)
 
 
 @pytest.mark.parametrize("config", [
@@ -106,7 +136,7 @@ def test_a_long_development_keeps_few_of_its_steps():
     rng = np.random.default_rng(0)
     problem = problem_of(CellularConfig(width=160, height=160), rng)
     tracemalloc.start()
-    unrolled = UnrolledLoss(problem, 160)
+    unrolled = UnrolledLoss(problem, 160, Unrolling(steps_per_side=4, starts=(FRESH,)))
     first_gradient(unrolled, rng.normal(0, 0.1, 111))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

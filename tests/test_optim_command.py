@@ -23,8 +23,8 @@ def test_the_output_lines_and_the_run_folder(command, bands):
     assert [int(row[0]) for row in rows] == list(range(1, result["generations"] + 1))
     assert [float(row[1]) for row in rows] == sorted((float(row[1]) for row in rows), reverse=True)
     assert float(last.removeprefix("====")) == pytest.approx(result["fitness"])
-    assert "search: cmaes, stages: scaffold, seed: 0" in output
-    assert output.count("constructed, not evolved") == output.count("stages=growing") == 2
+    assert "search: cmaes, stages: growing, seed: 0" in output
+    assert "was evolved, without gradients" in output
     assert "# Reproduced" in output
     assert "embryo-view 'my run'" in output
     assert (result["seed"], result["stop"], result["targets"][0]["name"]) == (

@@ -86,7 +86,7 @@ def test_a_terminal_shows_progress(hard):
         while b"s left" not in shown:
             shown += os.read(screen, 4096)
         process.terminate()
-    assert b"read-out | best error" in shown
+    assert b"core at 12 | best error" in shown
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs /proc")

@@ -39,12 +39,12 @@ def test_one_genome_grows_two_pictures(signal):
 
 
 @pytest.mark.parametrize("settings", [
-    {"stages": "growing"}, {"stages": "direct", "search": "gradient"}, {"hidden": [9, 6]},
-    {"hidden": [6, 5], "stages": "growing"}, {"combine": "funnel"}, {"combine": "mean"},
+    {"stages": "scaffold"}, {"stages": "direct", "search": "gradient"}, {"hidden": [6, 5]},
+    {"hidden": [9, 6], "stages": "scaffold"}, {"combine": "funnel"}, {"combine": "mean"},
 ])  # fmt: skip
 def test_descent_solves_a_pair(settings):
     result = embryo.optimize(PAIR, signal="cutting", seed=1, **settings)
-    assert result.constructed == ("stages" not in settings)
+    assert result.provenance == ("constructed" if "scaffold" in settings.values() else "learnt")
     assert_grows_and_heals(result, PAIR)
 
 
@@ -68,15 +68,18 @@ def test_the_reservoir_has_its_density_and_radius():
     assert esn.size == (1 + 22) + 2 * (1 + 20)
 
 
-def test_the_network_grows_with_the_picture_unless_its_size_is_given(grown):
-    detailed = embryo.optimize(NOISE, seed=1)
-    assert len(grown.genome) == 111 < len(detailed.genome)
+@pytest.mark.parametrize("stages", ["growing", "scaffold"])
+def test_the_network_grows_with_the_picture_unless_its_size_is_given(stages):
+    plain, detailed = (embryo.optimize(each, stages=stages, seed=1) for each in (BANDS, NOISE))
+    assert len(plain.genome) < len(detailed.genome)
     assert detailed.targets[0].psnr >= 40
-    assert len(embryo.optimize(NOISE, hidden=8, evaluations=3000).genome) == 111
+    assert len(embryo.optimize(NOISE, stages=stages, hidden=8, evaluations=1500).genome) == 111
 
 
-def test_a_budget_sharpens_the_picture():
-    usual, longer = (embryo.optimize(NOISE, seed=1, evaluations=n) for n in (None, 50_000))
+def test_a_budget_gains_decibels():
+    usual, longer = (
+        embryo.optimize(NOISE, stages="scaffold", seed=1, evaluations=n) for n in (None, 50_000)
+    )
     assert longer.targets[0].psnr > usual.targets[0].psnr + 5
 
 
@@ -92,8 +95,10 @@ def test_every_search_keeps_its_seed_and_budget(search, stages):
     assert np.random.random() == np.random.RandomState(5).random()
 
 
-def test_a_pareto_search_saves_its_front():
-    result = embryo.optimize(PAIR, search="pareto", seed=1, generations=300, output="run")
+@pytest.mark.parametrize("stages", ["growing", "scaffold"])
+def test_a_pareto_search_saves_its_front(stages):
+    settings = {"search": "pareto", "stages": stages, "generations": 400}
+    result = embryo.optimize(PAIR, seed=1, output="run", **settings)
     with open("run/front.csv") as file:
         rows = list(csv.DictReader(file))
     front = np.array([[float(row[f"fitness_{j}"]) for j in (0, 1)] for row in rows])

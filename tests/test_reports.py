@@ -101,7 +101,9 @@ def test_the_tables_count_reproduced_and_constructed_runs(command):
     new_run("runs/no", False, {}, {})
     _, output, _ = command("report", "runs", "-o", "r.html")
     for text in output, Path("r.html").read_text():
-        assert all(part in text for part in ("structure 1/1", "1/2", "+1 unknown", "reproduced"))
+        assert all(
+            part in text for part in ("structure: 1 constructed", "1/2", "+1 unknown", "reproduced")
+        )
         assert text.count("unknown") == 2
 
 
@@ -144,4 +146,4 @@ def test_a_narrow_terminal_gets_whole_words(command, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("COLUMNS", "80")
     output = command("report", ROOT / "tests/data/release-1")[1]
-    assert all(word in output for word in ("reproduced", "structure 1/1", "rank test"))
+    assert all(word in output for word in ("reproduced", "constructed", "rank test"))

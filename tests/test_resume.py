@@ -19,14 +19,17 @@ from embryo.runs import checkpoints, folder
 from embryo.runs.run import Run
 from embryo.search import cmaes
 
-WIDE = NOISE.repeat(2, 1)[:, :15]  # has two rungs
+WIDE = NOISE.repeat(2, 1)[:, :15]  # is grown on several grids
 PAIR = {"targets": [NOISE, NOISE[::-1]]}
 POET = {"model": "poet", "data": "demo", "classes": [3, 8], "per_class": 40, "hidden": 6}
 CASES = {
-    "hybrid": PAIR | {"evaluations": 1500},
-    "growing gradient": {"targets": WIDE, "stages": "growing", "evaluations": 2300},
+    "scaffold": PAIR | {"stages": "scaffold", "evaluations": 1500},
+    "widening": {"targets": WIDE, "evaluations": 2300},
+    "noisy": {"targets": NOISE, "noise": 0.01, "update_rate": 0.5, "evaluations": 600},
+    "sizes": {"targets": NOISE, "sizes": [10, 13], "hidden": 8, "evaluations": 500},
+    "scaffold cmaes": PAIR | {"search": "cmaes", "stages": "scaffold", "evaluations": 6000},
     "cmaes": PAIR | {"search": "cmaes", "evaluations": 6000},
-    "growing cmaes": PAIR | {"search": "cmaes", "stages": "growing", "evaluations": 1500},
+    "cmaes without a core": PAIR | {"search": "cmaes", "hidden": 2, "evaluations": 1500},
     "direct": PAIR | {"stages": "direct", "evaluations": 1500},
     "diagonal at first": PAIR | {"stages": "direct", "generations": 30, "diagonal_generations": 5},
     "pareto": PAIR | {"search": "pareto", "evaluations": 600},

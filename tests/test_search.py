@@ -97,7 +97,7 @@ def test_other_reasons_to_stop():
     result = embryo.optimize(BANDS, stop_fitness=0.05, seed=1)
     assert result.stop == "stop_fitness"
     assert result.fitness <= 0.05
-    result = embryo.optimize(NOISE, search="cmaes", hidden=3, seed=1)
+    result = embryo.optimize(NOISE, search="cmaes", stages="scaffold", hidden=3, seed=1)
     assert (result.stop, result.solved) == ("stalled", False)
 
 
@@ -126,13 +126,6 @@ def test_ctrl_c_returns_the_best_so_far():
     result = embryo.optimize(NOISE, progress=interrupt, seed=1)
     assert result.stop == "interrupted"
     assert result.fitness <= min(seen)
-
-
-def test_the_stages_follow_the_network_and_the_start():
-    for settings in {"hidden": 2}, {"diffuse": False}, {"initial_x": 0.1}, {"chemicals": 1}:
-        assert embryo.optimize(BANDS, evaluations=1, **settings).plan.stages == "growing"
-    with pytest.raises(embryo.InputError, match="needs diffusion"):
-        embryo.optimize(BANDS, stages="scaffold", diffuse=False)
 
 
 def test_the_start_and_step_sizes_repeat_to_fill_the_genome():

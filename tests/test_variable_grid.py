@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from PIL import Image
-from test_gradients import derivative_along, first_gradient
+from test_gradients import derivative_along, exact_loss, first_gradient
 from test_kernels import models, seeds
 
 import embryo
@@ -19,7 +19,6 @@ from embryo.models.cellular.development.automaton import Automaton
 from embryo.models.cellular.development.tiling import Tiling
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.structure_error import StructureError
-from embryo.models.cellular.objectives.unrolled import UnrolledLoss
 from embryo.models.cellular.settings import CellularConfig
 from embryo.pixels import as_colours
 from embryo.viewer.drawing import OUTLINE
@@ -86,9 +85,7 @@ def test_the_structure_error_and_the_gradient_on_a_frozen_grid(config, seed):
     colours = np.array([as_colours(target)] * config.targets)
     found = StructureError(colours, config.width).errors(tiles, np.array([len(tiles)]))
     assert found[0, 0] == pytest.approx(reference.structure_error(target, tiles))
-    unrolled = UnrolledLoss(
-        Problem(body.automaton, colours), max(target.shape[:2]), cross_entropy=0, dtype="f8"
-    )
+    unrolled = exact_loss(Problem(body.automaton, colours))
     direction = rng.normal(size=len(genome))
     gradient = first_gradient(unrolled, genome)[1]
     expected = derivative_along(

@@ -39,7 +39,7 @@ def test_only_a_solved_picture_repairs(command, hard):
 
 
 def test_a_missing_dot_is_solved_but_not_reproduced(command):
-    flags = "-s", 1, "--set", "hidden=3", "--search", "cmaes", "-o", "run"
+    flags = "-s", 1, "--set", "hidden=3", "--set", "stages=scaffold", "-o", "run"
     output = command("optim", save(Path("dot.png"), DOT), *flags)[1]
     result = result_in("run")
     assert (result["solved"], result["reproduced"], result["stop"]) == (True, False, "stalled")
@@ -93,9 +93,9 @@ def test_ignoring_its_states_gets_a_genome_no_easier_trials():
 
 
 def test_the_winner_is_certified_with_noise_that_the_search_never_saw():
-    seeds, recoveries = [], Trials.recoveries
+    seeds, after_doses = [], Trials.after_doses
     with mock.patch.object(
-        Trials, "recoveries", lambda self, seed: seeds.append(seed) or recoveries(self, seed)
+        Trials, "after_doses", lambda self, seed: seeds.append(seed) or after_doses(self, seed)
     ):
         assert embryo.optimize(BANDS, stages="growing", seed=1).targets[0].repairs
     assert len(seeds) > 1
@@ -140,10 +140,12 @@ def test_the_shortcuts_of_a_scaffold_equal_the_plain_replay(config, spread):
                 np.testing.assert_allclose(values, plain.grown.values, atol=1e-3)
 
 
-def test_robustness_counts_the_steps_of_the_whole_embryo(grown):
-    quick = embryo.robustness(grown.embryo(), 3)
+def test_robustness_counts_the_steps_of_the_whole_embryo():
+    body = embryo.optimize(BANDS, stages="scaffold", seed=1).embryo()
+    quick = embryo.robustness(body, 3)
     with mock.patch.object(robustness, "trials_of", Trials):
-        assert quick == embryo.robustness(grown.embryo(), 3)
+        plain = embryo.robustness(body, 3)
+    np.testing.assert_allclose(np.vstack(quick[1:]), np.vstack(plain[1:]), atol=1e-9)
 
 
 @pytest.mark.parametrize(

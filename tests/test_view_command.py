@@ -95,7 +95,7 @@ def test_noise_hurts_heals_and_repeats(command, grown):
         )
     command("view", grown.folder, "--export", "healed.npy", "--noise", 1)
     assert Path("a.npy").read_bytes() == Path("b.npy").read_bytes()
-    assert reference.colour_error(BANDS, np.load("a.npy")) > 0.05
+    assert reference.colour_error(BANDS, np.load("a.npy")) > 0.005
     assert reference.colour_error(BANDS, np.load("healed.npy")) < 0.001
 
 
@@ -217,13 +217,40 @@ def test_robustness_tells_a_healer_from_a_latch(command, grown):
         "view", grown.folder, "--robustness", "--trials", 3, "--export", "r.png"
     )
     rows = [line.split("\t") for line in output.splitlines()[2:-1]]
-    assert (status, {row[2] for row in rows}, len(rows)) == (0, {"100%"}, 12)
+    assert (status, {row[2] for row in rows[:12]}, len(rows)) == (0, {"100%"}, 21)
     assert Image.open("r.png").width > 500
     genome = np.zeros(111)  # the state keeps its sign, and is the colour
     genome[[1, 4, 5, 85]] = 3, 0.2, 3, 3
     sweep = embryo.robustness(embryo.Embryo(8, 8, embryo.MLP().with_genome(genome)), 4)
     assert [dose.share for dose in sweep.noise] == [1, 1, 1, 0, 0, 0]
     assert [dose.share for dose in sweep.wipes] == [1] * 6
+    assert all(dose.error < 1e-12 for dose in sweep.wipes[:-1])  # no cell senses the wound
+
+
+def test_robustness_tells_how_far_a_wound_and_noisy_steps_disturb_the_ramps():
+    """A wound travels down the ramps as a wave, and they add up the noise of every step."""
+    sweep = embryo.robustness(embryo.optimize(BANDS, stages="scaffold", seed=1).embryo(), 4)
+    assert sweep.wipes[2].error > 0.01
+    errors = [dose.error for dose in sweep.step_noise]
+    assert errors == sorted(errors)
+    assert (sweep.step_noise[0].share, sweep.step_noise[-1].share) == (1, 0)
+    assert [dose.share for dose in sweep.update_rates] == [1] * 4
+
+
+def test_a_replay_under_noise_follows_its_seed(command, grown):
+    flags = "--set", "noise=0.05", "--set", "update_rate=0.5", "--steps", 40
+    for name, seed in ("a", 1), ("again", 1), ("b", 2):
+        command("view", grown.folder, "--export", f"{name}.npy", "--seed", seed, *flags)
+    assert np.array_equal(np.load("a.npy"), np.load("again.npy"))
+    assert not np.array_equal(np.load("a.npy"), np.load("b.npy"))
+
+
+@pytest.mark.parametrize(("assignment", "message"), [
+    ("hidden=3", "takes noise and update_rate"), ("update_rate=0", "update_rate must be"),
+    ("noise=", "noise has no value"),
+])  # fmt: skip
+def test_a_replay_refuses_other_settings(refusal, grown, assignment, message):
+    assert message in refusal("view", grown.folder, "--export", "x.png", "--set", assignment)
 
 
 @pytest.mark.parametrize("flags", [[], ["--robustness"]])

@@ -13,16 +13,19 @@ POET = {"model": "poet", "data": "demo", "classes": [3, 8], "per_class": 40, "hi
 
 
 @pytest.fixture(scope="module")
-def learnt(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs") / "learnt"
-    return embryo.optimize(BANDS, stages="growing", seed=1, output=folder)
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    return [
+        embryo.optimize(BANDS, stages=stages, hidden=8, seed=1, output=folder / stages)
+        for stages in ("growing", "scaffold")
+    ]
 
 
 @pytest.mark.parametrize("search", ["hybrid", "gradient", "cmaes"])
 @pytest.mark.parametrize("stages", ["scaffold", "growing", "direct"])
-def test_the_start_is_a_candidate(learnt, grown, search, stages):
+def test_the_start_is_a_candidate(sources, search, stages):
     common = {"search": search, "stages": stages, "evaluations": 60, "seed": 2}
-    for source in learnt, grown:
+    for source in sources:
         for start in {"initial_genome": source.folder}, {"initial_x": source.genome}:
             result = embryo.optimize(BANDS, **common, **start)
             assert result.reproduced
@@ -30,12 +33,13 @@ def test_the_start_is_a_candidate(learnt, grown, search, stages):
             assert result.constructed == source.constructed or "initial_x" in start
 
 
-def test_the_search_goes_on_from_it_with_its_network_and_its_settings(command, hard):
-    flags = "--set", "hidden=12", "--set", "start=ramp", "--evaluations", 96
-    command("optim", hard, "-o", "first", "-s", 1, *flags)
+@pytest.mark.parametrize("stages", ["growing", "scaffold"])
+def test_the_search_goes_on_from_it_with_its_network_and_its_settings(command, hard, stages):
+    flags = "--set", "hidden=12", "--set", "start=ramp", "--set", f"stages={stages}"
+    command("optim", hard, "-o", "first", "-s", 1, "--evaluations", 96, *flags)
     command("optim", hard, "-o", "second", "--set", "initial_genome=first", "--evaluations", 480)
     first, second = result_in("first"), result_in("second")
-    assert (second["weights"], second["constructed"]) == (first["weights"], True)
+    assert all(second[key] == first[key] for key in ("weights", "stages", "provenance"))
     assert second["fitness"] < first["fitness"]
     assert embryo.load("second").automaton.config.start == "ramp"
     shutil.rmtree("first")
@@ -65,7 +69,7 @@ def test_a_colour_genome_keeps_its_grid_and_a_structure_genome_starts_its_search
 
 
 @pytest.mark.parametrize(("flags", "message"), [
-    ("--set hidden=9", "111 weights, and does not fit"),
+    ("--set hidden=9", "577 weights, and does not fit"),
     ("--set grid=variable", "needs a best.cells.params"),
     ("--set model=epigenetic", "a genome of model: cellular"),
     ("--set initial_genome=.", "holds no best.params"),
