@@ -21,7 +21,7 @@ from embryo.models.cellular.development.simulator import Simulator  # noqa: E402
 from embryo.models.cellular.development.structure_simulator import StructureSimulator  # noqa: E402
 from embryo.models.cellular.evaluation.problem import Problem  # noqa: E402
 from embryo.models.cellular.kernels.development import StoppingRule  # noqa: E402
-from embryo.models.cellular.objectives.unrolled import UnrolledLoss  # noqa: E402
+from embryo.models.cellular.objectives.unrolled import FRESH, UnrolledLoss, Unrolling  # noqa: E402
 from embryo.models.cellular.objectives.whole_genome import PublishedFitness  # noqa: E402
 from embryo.models.cellular.settings import CellularConfig  # noqa: E402
 
@@ -94,7 +94,8 @@ def compare_gradient(side, states, chemicals, hidden):
     mlp, target = automaton.controller, (np.indices((side, side))[1] >= side // 2) * 1.0
     genome = rng.normal(0, 0.2, mlp.size)
     problem = Problem(automaton, target.reshape(1, 1, -1), repair=False)
-    unrolled = UnrolledLoss(problem, side, motion_weight=0.5, cross_entropy=0)
+    unrolling = Unrolling(steps_per_side=4, motion_weight=0.5, cross_entropy=0, starts=(FRESH,))
+    unrolled = UnrolledLoss(problem, side, unrolling)
     peer = jax_peer.gradient(mlp, target, unrolled.steps, motion_weight=0.5)
     parts = mlp.heads(genome), jax_peer.as_layers(mlp, genome)
     np.testing.assert_allclose(first_gradient(unrolled, genome)[0], peer(parts)[0], rtol=1e-2)

@@ -10,7 +10,10 @@ from commands import TARGETS, program
 CROSS = TARGETS / "swiss-cross.pgm"
 FIRST_RUNS = {
     "the default search": [CROSS],
-    "growing": [CROSS, "--set", "stages=growing", "--evaluations", "48"],
+    "the default search, widening": [TARGETS / "ring.pgm"],
+    "the default search, noisy": [CROSS, "--set", "noise=0.01"],
+    "cmaes": [CROSS, "--search", "cmaes", "--evaluations", "20000"],
+    "the scaffold": [CROSS, "--set", "stages=scaffold"],
     "the variable grid": [CROSS, "--set", "grid=variable", "--evaluations", "48"],
     "painting": [CROSS, "--set", "model=epigenetic"],
     "poet": ["--set", "model=poet", "--set", "data=demo", "--set", "genes=9"],

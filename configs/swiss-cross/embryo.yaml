@@ -11,7 +11,9 @@ targets: [../../targets/swiss-cross.pgm]  # any pictures of one size; one genome
 # hidden: 8
 
 # search: hybrid     # or gradient, cmaes, pareto
-# stages: scaffold   # or growing, which evolves every weight; or direct, the published protocol
+# stages: growing    # or scaffold, the quick constructed baseline; or direct, as published
+# noise: 0.01        # in every step; with update_rate: 0.5, half the cells update in each
+# sizes: [16, 40]    # one genome for every longer side in this range
 # signal: input      # how several targets are told apart; or scaling, cutting, alternation
 # grid: static       # or variable: cells that merge and divide
 # model: cellular    # or epigenetic, which paints large pictures; or poet, for classifiers
