@@ -9,13 +9,16 @@ A run that overstays its case's seconds is stopped as Ctrl-C would, and counts a
 """
 
 import argparse
+import functools
 import json
 import math
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from commands import TARGETS, optimize
@@ -62,22 +65,34 @@ def cases(extra):
             yield f"{folder}: {path.stem}", [path.stem], "", 120, 1 / 16
 
 
-def run_once(paths, flags, seed, judge, patience):
-    with tempfile.TemporaryDirectory() as folder:
-        result = optimize(folder, *paths, *flags.split(), "-s", seed, patience=patience)
-        if judge:
-            at_every_size = {key: result[key] for key in ("solved", "reproduced")}
-            own, grid = [target["error"] for target in result["targets"]], result.get("structure")
-            result |= json.loads(subprocess.check_output([sys.executable, judge, folder, *paths]))
-            result["reproduced"] = all(target["reproduced"] for target in result["targets"])
-            if "sizes" in result:  # the judge has seen only one of them
-                result |= {key: result[key] and own for key, own in at_every_size.items()}
-            if grid and any(abs(grid[key] - n) > 1e-9 for key, n in result["structure"].items()):
-                print(f"seed {seed}: {grid}, judged {result['structure']}", file=sys.stderr)
-            for error, target in zip(own, result["targets"], strict=True):
-                target["repairs"] = target["repairs_of_5"] >= 4
-                if abs(error - target["error"]) > 1e-5:
-                    print(f"seed {seed}: error {error}, judged {target['error']}", file=sys.stderr)
+def run_case(paths, flags, seeds, judge, patience):
+    """The runs are timed one after another, and only then judged, side by side."""
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        folders = {seed: Path(scratch, str(seed)) for seed in seeds}
+        runs = [
+            optimize(folder, *paths, *flags.split(), "-s", seed, patience=patience)
+            for seed, folder in folders.items()
+        ]
+        if not judge:
+            return runs
+        commands = [[sys.executable, judge, folder, *paths] for folder in folders.values()]
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        verdicts = pool.map(functools.partial(subprocess.check_output, env=environment), commands)
+        return [judged(run, json.loads(each)) for run, each in zip(runs, verdicts, strict=True)]
+
+
+def judged(own, verdict):
+    """A run's result with the judge's verdict in place of its own. Disagreements are printed."""
+    result = own | verdict
+    result["reproduced"] = all(target["reproduced"] for target in verdict["targets"])
+    if "sizes" in own:  # the judge has seen only one of them
+        result |= {key: result[key] and own[key] for key in ("solved", "reproduced")}
+    figures = [(own["structure"], verdict["structure"])] if "structure" in own else []
+    for mine, theirs in [*figures, *zip(own["targets"], verdict["targets"], strict=True)]:
+        if abs(mine["error"] - theirs["error"]) > 1e-5:
+            print(f"seed {own['seed']}: {mine}, judged {theirs}", file=sys.stderr)
+    for target in result["targets"]:
+        target["repairs"] = target["repairs_of_5"] >= 4
     return result
 
 
@@ -130,7 +145,7 @@ def main():
             judge = None if RECTANGLES in flags else args.judge
             paths = [find(picture) for picture in pictures]
             seeds = range(args.first_seed, args.first_seed + math.ceil(args.seeds * share))
-            runs = [run_once(paths, flags, seed, judge, limit) for seed in seeds]
+            runs = run_case(paths, flags, seeds, judge, limit)
             print(row(name, runs, limit), flush=True)
 
 

@@ -19,8 +19,8 @@ import embryo
 SIZES = (8, 8), (33, 47), (256, 256)
 NETWORKS = {"small": {"hidden": 8}, "large": {"states": 16, "chemicals": 4, "hidden": 96}}
 SEARCHES = {
-    "hybrid, 240 gradients": {"evaluations": 240},
-    "cmaes, 200 read-outs": {"search": "cmaes", "evaluations": 200},
+    "scaffold, 240 gradients": {"stages": "scaffold", "evaluations": 240},
+    "scaffold, 200 by cmaes": {"stages": "scaffold", "search": "cmaes", "evaluations": 200},
     "growing, 48 gradients": {"stages": "growing", "evaluations": 48},
     "variable grid, 24 a phase": {"grid": "variable", "evaluations": 24},
 }
