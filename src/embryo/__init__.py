@@ -1,4 +1,4 @@
-"""Evolve a tiny network that, run in every cell, grows a picture and heals it.
+"""Learn or evolve a tiny network that, run in every cell, grows a picture and heals it.
 
 Example:
     ```python

@@ -32,7 +32,7 @@ _WINDOW_NICENESS = 10  # added to the search's niceness, so that the search has 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(
         prog="embryo-optim",
-        description="Evolve a genome that grows the pictures, or the weights of a network.",
+        description="Find a genome that grows the pictures, or the weights of a network.",
         epilog=_EXAMPLES,
     )
     add = parser.add_argument
