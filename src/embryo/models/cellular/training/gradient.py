@@ -11,7 +11,7 @@ from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.models.cellular.objectives.cores import grown_scaffold
 from embryo.models.cellular.objectives.readout import ReadoutLoss
 from embryo.models.cellular.objectives.unrolled import UnrolledLoss, Unrolling
-from embryo.models.cellular.training.learning import Climb, learning_rates
+from embryo.models.cellular.training.learning import Climb, joining_factor, learning_rates
 from embryo.models.cellular.training.readout_fitting import ReadoutFitting
 from embryo.models.cellular.training.schedule import Schedule, inherit_provenance
 from embryo.search.descent import Batches, Rate, descend
@@ -60,7 +60,8 @@ class GradientHyperparameters:
     direct_rounds: int = 4  # idle ones, before a search without a budget ends
     direct_steps_per_side: float = 4  # a random genome moves information slowly
     direct_rate: float = 0.4  # a factor, for those longer developments
-    fine_tuning_rate: float = 0.15  # a factor, for a genome that already grows its pictures
+    fine_tuning_rate: float = 0.15  # the largest factor, for a warm start
+    fine_tuning_iterations: int = 240  # its rounds are short, as a new climb may well do better
     verify_below: float = 0.5  # a verification costs many gradients, so the loss must halve first
 
 
@@ -119,14 +120,17 @@ class GradientSchedule(Schedule):
         assert isinstance(start, Verdict)
         loss = self._full_size_loss(start.problem, start)
         attempt = Attempt("continuing", loss, start.genome)
-        rate = Rate(hyper.fine_tuning_rate * learning_rates(loss, start.problem.sides[-1]))
+        factor = min(joining_factor(start.errors.max(), start.problem), hyper.fine_tuning_rate)
+        rate = Rate(factor * learning_rates(loss, start.problem.sides[-1]))
         soap = Soap(loss.shapes)
         batches = Batches(loss)
         stalled = Patience(1)
-        while not stalled.exhausted_by(attempt.score):
+        while True:
             attempt = Attempt("continuing", loss, attempt.point)
-            descend(attempt, hyper.round_iterations, rate, self.tracker, soap, batches)
+            descend(attempt, hyper.fine_tuning_iterations, rate, self.tracker, soap, batches)
             self.tracker.finish_attempt(attempt)
+            if stalled.exhausted_by(attempt.score):
+                break
 
     def refine(self) -> None:
         """A subclass's chance to improve on the best genome between restarts."""

@@ -42,14 +42,15 @@ class LearningHyperparameters:
     rate_after_leap: float = 0.6  # a factor, for the rest of the climb
 
     first_grid_iterations: int = 240
-    border_effort: float = 3  # a factor for those, if only the border tells the targets apart
+    border_effort: float = 3  # multiplies those, if only the border tells the targets apart
     enlarging_iterations: int = 360  # for each e-fold of the side
     settling_iterations: int = 168
     settling_motion_weight: float = 8  # so that the embryo comes to rest as the monitor demands
 
     # A fine texture blurs on a small grid, and teaches the cells nothing about where they are.
-    hopeless: float = 0.5  # a climb that keeps this share of a flat picture's error is dropped
-    position_weight: float = 1  # in a probed climb; high enough to outweigh the colours
+    # A *probed* climb therefore adds `position_loss`, which `objectives/probe.py` explains.
+    hopeless: float = 0.5  # any other is dropped if it keeps this share of a flat picture's error
+    position_weight: float = 1  # high enough to outweigh the colours
 
     # With `sizes`, the embryo has to find out how large it is, which is slow to learn.
     sizes_effort: float = 3  # a factor for the iterations of enlarging
@@ -75,6 +76,12 @@ def learning_rates(loss: UnrolledLoss, side: int) -> np.ndarray:
     rates = np.full(loss.size, hyper.rate_times_side / max(side, hyper.least_side))
     rates[: loss.problem.automaton.controller.heads_size] = hyper.heads_rate
     return rates
+
+
+def joining_factor(error: float, problem: Problem) -> float:
+    """The factor for `learning_rates` that suits a genome which has only this error left."""
+    # Each size waits long for its turn, and so is slow to correct a step that harms it.
+    return float(HYPERPARAMETERS.joining_rate * error**0.5 / len(problem.sides))
 
 
 class Climb:
@@ -186,8 +193,7 @@ class Climb:
         loss = UnrolledLoss(fit.objective.problem, self._full_side, unrolling)
         batches = Batches(loss)
         batches.position = loss.grown_state(genome)
-        # Each size waits long for its turn, and so is slow to correct a step that harms it.
-        factor = hyper.joining_rate * fit.score**0.5 / len(self._problem.sides)
+        factor = joining_factor(fit.score, self._problem)
         rate = Rate(factor * learning_rates(loss, self._full_side))
         attempt = Attempt("joining", loss, genome)
         descend(attempt, hyper.joining_iterations, rate, self._tracker, batches=batches)
