@@ -30,7 +30,7 @@ def test_the_start_is_a_candidate(sources, search, stages):
             result = embryo.optimize(BANDS, **common, **start)
             assert result.reproduced
             assert result.fitness <= source.fitness
-            assert result.constructed == source.constructed or "initial_x" in start
+            assert result.constructed == source.constructed
 
 
 @pytest.mark.parametrize("stages", ["growing", "scaffold"])
@@ -80,3 +80,16 @@ def test_a_genome_that_does_not_fit_is_refused(refusal, grown, bands, flags, mes
     Path("short").write_text("1 2 3")
     start = f"initial_genome={grown.folder}"
     assert message in refusal("optim", bands, "--set", start, *flags.split())
+
+
+def test_descent_goes_on_from_a_learnt_genome(grown):
+    moved = np.roll(BANDS, 1, 1) * (np.arange(12) > 0)
+    stages = set()
+    result = embryo.optimize(
+        moved, initial_genome=grown.folder, seed=1, progress=lambda each: stages.add(each.stage)
+    )
+    assert (result.reproduced, stages) == (True, {"continuing"})
+
+
+def test_restarts_leave_a_start_point_that_has_no_gradient():
+    assert embryo.optimize(BANDS, initial_x=0, seed=1).reproduced

@@ -97,8 +97,8 @@ class EvolutionSchedule(Schedule):
             attempt = Attempt("read-out", earlier, earlier.readouts.readout(start.genome))
             self.evolve(attempt, self.cmaes.step_sizes or WARM_STEP, hyper.warm_patience)
             tracker.finish_attempt(attempt)
-        if self.cmaes.initial_x:
-            tracker.offer(readout, self.start_point(readout.size))
+        elif self.cmaes.initial_x:
+            tracker.offer(readout, np.resize(self.cmaes.initial_x, readout.size))
         for restart in self.restarts(hyper.readout_restarts):
             self._evolve_readout(readout, restart)
             if (restart + 1) % hyper.refine_every == 0:
@@ -176,6 +176,8 @@ class EvolutionSchedule(Schedule):
         goal: float = 0.0,
     ) -> None:
         """Run CMA-ES until it converges, stalls or reaches the goal. The attempt holds its best."""
+        if self.problem.custom_error:  # goals are colour errors
+            goal = 0.0
         strategy = self._strategy(attempt, steps, population)
         self.tracker.run(attempt, strategy, Patience(patience), goal)
 

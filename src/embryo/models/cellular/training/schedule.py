@@ -63,6 +63,7 @@ class Schedule(ABC):
         self.plan = settings[Plan]
         self.cmaes = settings[CmaesSettings]
         self.best_scores = BestScores(problem)
+        self._has_started = False  # whether an attempt has had the settings' start point
 
     def search(self) -> None:
         """Go on from the genome that the phase starts with, if any; then follow the stages."""
@@ -71,8 +72,7 @@ class Schedule(ABC):
         point = self.cmaes.initial_x
         size = self.problem.automaton.controller.size
         if point and (stages != "scaffold" or len(point) == size):  # else it is a read-out
-            tracker.offer(self.published_objective(), np.resize(point, size))
-            tracker.check()
+            self._offer_start(np.resize(point, size))
         if tracker.start and stages != "direct" and not self.start_on_scaffold:
             self.improve(tracker.start)
         routes = {"scaffold": self.scaffold, "growing": self.growing, "direct": self.direct}
@@ -144,8 +144,9 @@ class Schedule(ABC):
                 raise Finished("stalled")
 
     def start_point(self, size: int, spread: float = 0.0) -> np.ndarray:
-        """The start point that the settings give; else Gaussian noise with this deviation."""
-        cmaes = self.cmaes
+        """At first, the settings' start point if any; else Gaussian noise with this deviation."""
+        cmaes = CmaesSettings() if self._has_started else self.cmaes
+        self._has_started = True
         if cmaes.initial_x:
             return np.resize(cmaes.initial_x, size)
         if cmaes.typical_x:
@@ -158,3 +159,15 @@ class Schedule(ABC):
         if start := self.tracker.start:
             return start.genome
         return self.start_point(self.problem.automaton.controller.size, spread)
+
+    def _offer_start(self, genome: np.ndarray) -> None:
+        """Make `initial_x` a candidate. One that holds the scaffold serves as a warm start."""
+        objective = self.published_objective()
+        is_constructed = holds_scaffold(self.problem.automaton, genome)
+        if is_constructed:
+            objective.provenance = "constructed"
+        outcome = self.tracker.offer(objective, genome)
+        if is_constructed:
+            self.tracker.start = self.tracker.start or outcome
+            self._has_started = True
+        self.tracker.check()
