@@ -30,7 +30,8 @@ def problem_of(config, rng):
 
 def exact_loss(problem, **unrolling):
     """Without cross-entropy, the gradient is that of the loss which is reported."""
-    return UnrolledLoss(problem, problem.side, Unrolling(cross_entropy=0, **unrolling), np.float64)
+    unrolling = Unrolling(**{"cross_entropy": 0, "starts": (FRESH,)} | unrolling)
+    return UnrolledLoss(problem, problem.side, unrolling, np.float64)
 
 
 def first_gradient(objective, point):

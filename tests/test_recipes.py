@@ -117,3 +117,19 @@ def test_searches_that_cannot_serve_say_so():
         embryo.optimize(BANDS, search="pareto")
     with pytest.raises(embryo.InputError, match="custom controller or fitness"):
         embryo.optimize(BANDS, search="gradient", fitness=lambda target, picture: 0)
+
+
+def test_a_fixed_number_of_steps_is_learnt_to_rest_and_to_repair():
+    result = embryo.optimize(BANDS, monitor="fixed", fixed_steps=20, seed=1)
+    assert (result.reproduced, result.targets[0].repairs) == (True, True)
+
+
+def test_the_scale_of_a_custom_fitness_does_not_end_attempts_early():
+    def tiny(target, picture):
+        return 1e-9 * np.square(target - picture).mean()
+
+    stages = []
+    embryo.optimize(
+        NOISE, fitness=tiny, hidden=2, generations=5, progress=lambda p: stages.append(p.stage)
+    )
+    assert len(set(stages)) == 1

@@ -43,7 +43,8 @@ class Unrolling:
     # sensitive to the weights. Kept values let the embryo finish.
     steps_per_side: float = 1.5
     motion_weight: float = 2.0  # a higher one brings the embryo to rest sooner, at a cost in colour
-    cross_entropy: float = 1.0  # its share in the colours' gradient; see `base.CROSS_ENTROPY`
+    # The share that `base.CROSS_ENTROPY` explains. It is whole here, which escapes plateaus sooner.
+    cross_entropy: float = 1.0
     position_weight: float = 0.0  # that of `position_loss`
     starts: tuple[Start, ...] = (FRESH, NOISY, WIPED, NOISY, FRESH, DOSED)  # taken in turn
 
@@ -113,9 +114,6 @@ class UnrolledLoss(CellularObjective, Differentiable):
         self._starts = unrolling.starts
         if not problem.repair:
             self._starts = tuple(each for each in self._starts if each not in (WIPED, DOSED))
-        config = problem.automaton.config
-        if config.monitor == "fixed":  # it only has to look right after its steps
-            self._starts = (FRESH, Start("fresh", noisy=True)) if config.noisy else (FRESH,)
         self._copies = 2 if self.goals == 1 and len(self._starts) > 1 else 1
 
     @property
