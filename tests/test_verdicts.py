@@ -173,3 +173,11 @@ def test_the_history_ends_on_the_result(search):
     with open("run/history.csv") as file:
         *_, before, last = csv.DictReader(file)
     assert float(before["fitness"]) >= float(last["fitness"]) == result.fitness
+
+
+@pytest.mark.parametrize("size", [(1, 9), (9, 1), (2, 2), (1, 1)])
+def test_every_wipe_hits_even_a_thin_picture(size):
+    trials = Trials(blank_problem(CellularConfig(width=size[0], height=size[1])), np.full(111, 0.1))
+    with mock.patch.object(Trials, "_healed", lambda _, starts: starts):
+        assert trials.grown.values.all()
+        assert not any(values.all() for values in trials.after_wipes())

@@ -94,9 +94,11 @@ class Trials:
 
     def _wiped(self, parts: Sequence[tuple[float, ...]]) -> Iterator[np.ndarray]:
         automaton = self.problem.automaton
-        size = np.tile([automaton.config.width, automaton.config.height], 2)
+        size = np.array([automaton.config.width, automaton.config.height])
         for part in parts:
-            yield self.grown.values * ~automaton.region(*np.ceil(size * part).astype(int))
+            corner, extent = np.ceil(size * np.reshape(part, (2, 2))).astype(int)
+            corner = np.minimum(corner, size - 1)  # or it would miss a very thin picture
+            yield self.grown.values * ~automaton.region(*corner, *extent)
 
     def _dosed(self, doses: int, seed: int) -> Iterator[np.ndarray]:
         rng = np.random.default_rng(seed)
