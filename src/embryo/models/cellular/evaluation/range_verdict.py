@@ -32,7 +32,8 @@ class RangeVerdict(Verdict):
 
         def verdict_at(side: int) -> Verdict:
             alone = Workers(1, lambda: problem.workers.before_job())  # the sizes share the threads
-            return Verdict(replace(problem.scaled(side), sizes=None, workers=alone), genome)
+            scaled = replace(problem.scaled(side), sizes=None, workers=alone, memo={})
+            return Verdict(scaled, genome)
 
         verdicts = self._in_parallel(verdict_at, problem.sides)
         self.by_side = dict(zip(problem.sides, verdicts, strict=True))
