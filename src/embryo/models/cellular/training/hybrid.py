@@ -7,7 +7,7 @@ from embryo.models.cellular.training.gradient import GradientSchedule
 
 
 class HybridSchedule(GradientSchedule):
-    """Gradient descent, with CMA-ES refining the best unaided genome between restarts.
+    """Gradient descent, with CMA-ES refining the best learnt genome between restarts.
 
     Descent sees only a fixed number of steps. CMA-ES sees the fitness itself, which also says
     whether and when the embryo settles.

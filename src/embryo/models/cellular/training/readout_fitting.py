@@ -1,7 +1,8 @@
 """Fits a read-out to a core by descent, which is plain curve fitting.
 
-`development/split.py` defines both terms. To *polish* a read-out is to go on with it for longer, at
-a lower rate. Its *size* is its number of weights, and the *goal* is the loss at the wanted PSNR.
+`development/split.py` defines core and read-out. To *polish* a read-out is to go on with it for
+longer, at a lower rate. Its *size* is its number of weights, and the *goal* is the loss at the
+wanted PSNR.
 """
 
 from collections.abc import Callable
@@ -82,16 +83,16 @@ class ReadoutFitting:
         iterations = hyper.base_iterations + size // hyper.weights_per_iteration
         iterations = min(iterations, hyper.longest_first_fit)
         best = self._first_fit(iterations, start)
-        is_ample = self._is_last or size > hyper.large_size
-        is_verified = self._verify_if_worthwhile(best, is_ample)
+        is_large = self._is_last or size > hyper.large_size
+        is_verified = self._verify_if_worthwhile(best, is_large)
 
-        polishing = is_ample or best.score < hyper.promising * self._goal
+        polishing = is_large or best.score < hyper.promising * self._goal
         while polishing:
             iterations = min(hyper.lengthening * iterations, hyper.longest_polish)
             before = best.score
             best = self._polish(best.point, iterations)
-            is_verified = self._verify_if_worthwhile(best, is_ample)
-            if is_ample:
+            is_verified = self._verify_if_worthwhile(best, is_large)
+            if is_large:
                 tracker.finish_attempt()
             patient = self._is_last and tracker.has_budget
             share = hyper.worthwhile_with_budget if patient else hyper.worthwhile
@@ -103,9 +104,9 @@ class ReadoutFitting:
             tracker.stop_on_success()
         return best.score
 
-    def _verify_if_worthwhile(self, fit: Attempt[Differentiable], is_ample: bool) -> bool:
-        """Return whether it did: a small read-out of a huge picture must first show every pixel."""
-        if self._loss.is_huge and not is_ample and self._misses_pixels(fit):
+    def _verify_if_worthwhile(self, fit: Attempt[Differentiable], is_large: bool) -> bool:
+        """Return whether it was verified. For a huge picture, a small fit must show every pixel."""
+        if self._loss.is_huge and not is_large and self._misses_pixels(fit):
             return False
         self._verify(fit)
         self._tracker.check()
