@@ -40,6 +40,7 @@ class FittingHyperparameters:
 
     # Polishing is long, so it is kept for a read-out that may become the result.
     promising: float = 5  # times the goal
+    promising_if_huge: float = 30  # as a larger network then costs far more to verify
     large_size: int = 6000  # above this it is always polished, as the next network costs far more
     polishing_rate: float = 0.7  # a factor, so as to stay in the minimum that was found
     lengthening: int = 3  # each polish takes this many times the previous one's iterations
@@ -86,7 +87,8 @@ class ReadoutFitting:
         is_large = self._is_last or size > hyper.large_size
         is_verified = self._verify_if_worthwhile(best, is_large)
 
-        polishing = is_large or best.score < hyper.promising * self._goal
+        promising = hyper.promising_if_huge if self._loss.is_huge else hyper.promising
+        polishing = is_large or best.score < promising * self._goal
         while polishing:
             iterations = min(hyper.lengthening * iterations, hyper.longest_polish)
             before = best.score
@@ -123,8 +125,9 @@ class ReadoutFitting:
         else:
             best = self._polish(self._loss.readouts.readout(start), iterations)
         if self._loss.size <= hyper.small_size:
+            hopeless = hyper.promising_if_huge if self._loss.is_huge else hyper.hopeless
             for _ in range(hyper.last_network_refits if self._is_last else hyper.refits):
-                has_a_chance = self._is_last or best.score < hyper.hopeless * self._goal
+                has_a_chance = self._is_last or best.score < hopeless * self._goal
                 if best.score > self._goal and has_a_chance:
                     best = min(best, self._fit_afresh(iterations), key=lambda each: each.score)
         return best
