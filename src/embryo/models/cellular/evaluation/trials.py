@@ -48,8 +48,6 @@ class Trials:
     """
 
     repairs_by_design = False
-    _wipes = len(_WIPES)
-    _doses = _DOSES
 
     def __init__(
         self, problem: Problem, genome: np.ndarray, start: np.ndarray | None = None
@@ -77,11 +75,11 @@ class Trials:
 
     def after_wipes(self) -> Iterator[np.ndarray]:
         """The values regrown after the wipe of one part after another."""
-        return self._recoveries(self._wiped(_WIPES[: self._wipes]))
+        return self._recoveries(self._wiped(_WIPES))
 
     def after_doses(self, seed: int) -> Iterator[np.ndarray]:
         """The values regrown after each of several doses of noise."""
-        return self._recoveries(self._dosed(self._doses, seed))
+        return self._recoveries(self._dosed(_DOSES, seed))
 
     def regrow(self, starts: np.ndarray) -> Growth:
         """Develop under the monitor, from values (trial, target, variable, cell)."""
@@ -149,9 +147,16 @@ class _ScaffoldTrials(Trials):
         self._core = core
         self._states = problem.automaton.config.states
         self.repairs_by_design = problem.automaton.tiling is None
-        if self.repairs_by_design:
-            self._wipes = _SCAFFOLD_WIPES
-            self._doses = _SCAFFOLD_DOSES
+
+    def after_wipes(self) -> Iterator[np.ndarray]:
+        return iter(()) if self.repairs_by_design else super().after_wipes()
+
+    def after_doses(self, seed: int) -> Iterator[np.ndarray]:
+        """Its few wipes are tried along with the doses, so that no thread is left idle."""
+        if not self.repairs_by_design:
+            return super().after_doses(seed)
+        wiped = self._wiped(_WIPES[:_SCAFFOLD_WIPES])
+        return self._recoveries(itertools.chain(wiped, self._dosed(_SCAFFOLD_DOSES, seed)))
 
     @cached_property
     def grown(self) -> Growth:
