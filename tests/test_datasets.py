@@ -36,7 +36,7 @@ def write_idx(folder=Path(), name=str, pack=bytes):
 
 
 def assert_is_the_clean_one(dataset):
-    assert all(map(np.array_equal, [*dataset.train, *dataset.test], ARRAYS.values()))
+    assert all(map(np.array_equal, [*dataset.train, *dataset.test], ARRAYS.values(), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,7 @@ def test_threads_do_not_change_a_bit():
     genomes = np.random.default_rng(0).normal(0, 0.3, (30, 111))
     rule = automaton.monitor.rule(automaton.cells, np.float32)
     one, three = (Simulator(automaton, np.float32, Workers(n)).grow(genomes, rule) for n in (1, 3))
-    assert all(map(np.array_equal, one, three))
+    assert all(map(np.array_equal, one, three, strict=True))
 
 
 def test_kernels_are_right_on_a_cpu_without_wide_vectors(tmp_path):

@@ -76,7 +76,7 @@ def test_a_fitness_of_ones_own_steers_the_search():
         assert target.shape == picture.shape == BANDS.shape
         return np.square(1 - target - picture).sum()
 
-    result = embryo.optimize(BANDS, fitness=negative, seed=1, evaluations=4000)
+    result = embryo.optimize(BANDS, fitness=negative, seed=1, stop_fitness=0.03)
     assert abs(result.embryo().picture() - (1 - BANDS)).max() < 0.2
     with pytest.raises(InputError, match="fitness must return"):
         embryo.optimize(BANDS, fitness=lambda target, picture: np.nan)

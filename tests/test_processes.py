@@ -130,3 +130,15 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     code = "import embryo; print(embryo.Embryo(4, 4).develop(), embryo.__file__)"
     output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert output.startswith(f"True {package}")
+
+
+@pytest.mark.parametrize("arguments", ["optim --help", "view --help", "optim missing.png"])
+def test_help_and_refusals_do_not_wait_for_numba(arguments):
+    name, argument = arguments.split()
+    code = f"""
+import atexit, sys
+atexit.register(lambda: print("numba" in sys.modules))
+from embryo.cli.{name} import main
+main(["{argument}"])"""
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert output.endswith("False\n")

@@ -153,7 +153,7 @@ def test_exports_outline_the_cells_and_a_mixed_pair_is_refused(command, refusal,
 
 def test_a_2010_folder_runs_unchanged(command, bands):
     Path("embryo.conf").write_text("width = 12 height = 10 target.pic = bands|")
-    Path("cmaes.conf").write_text("lambda 100\nstopMaxFunEvals 6000")
+    Path("cmaes.conf").write_text("lambda 100\nstopMaxFunEvals 20000")
     old = {"best.cells.params": "7 " + "0.5 " * 115, "best.params": "0.5 " * 115}
     for name, text in old.items():
         Path(name).write_text(text)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar, overload
+from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,21 +15,22 @@ from embryo.runs.experiment import Experiment, as_list, as_overrides, load_exper
 from embryo.runs.loading import load_organism, scene_of
 from embryo.settings.values import Entry
 from embryo.viewer.robustness import Robustness
-
-if TYPE_CHECKING:
-    from embryo.fitness import Fitness
-    from embryo.interface.result import Result
-    from embryo.models.cellular.development.controller import Controller
-    from embryo.models.cellular.development.monitor import Monitor
-    from embryo.models.cellular.result import CellularResult
-    from embryo.models.epigenetic.result import ClassifierResult, PaintingResult, VectorResult
-    from embryo.runs.run import Listener
-    from embryo.studies.reports.report import Report
+lazy from embryo.fitness import Fitness
+lazy from embryo.interface.result import Result
+lazy from embryo.models.cellular.development.controller import Controller
+lazy from embryo.models.cellular.development.monitor import Monitor
+lazy from embryo.models.cellular.result import CellularResult
+lazy from embryo.models.epigenetic.result import ClassifierResult, PaintingResult, VectorResult
+lazy from embryo.runs.resuming import resumed
+lazy from embryo.runs.run import Listener, Run
+lazy from embryo.studies.reports.report import Report, make_report
+lazy from embryo.studies.study import Study
+lazy from embryo.viewer.export import export as export_scene
+lazy from embryo.viewer.window import Window
 
 Where = str | os.PathLike[str]
 Picture = Where | Image.Image | ArrayLike
 Targets = Picture | Sequence[Picture]
-Kind = TypeVar("Kind", bound=Organism)
 
 
 @overload
@@ -40,10 +41,10 @@ def optimize(
     experiment: None = None,
     output: Where | None = None,
     resume: bool = False,
-    progress: "Listener | None" = None,
+    progress: Listener | None = None,
     threads: int | None = None,
     **settings: object,
-) -> "CellularResult": ...
+) -> CellularResult: ...
 
 
 @overload
@@ -54,10 +55,10 @@ def optimize(
     experiment: Where | None = None,
     output: Where | None = None,
     resume: bool = False,
-    progress: "Listener | None" = None,
+    progress: Listener | None = None,
     threads: int | None = None,
     **settings: object,
-) -> "PaintingResult": ...
+) -> PaintingResult: ...
 
 
 @overload
@@ -68,10 +69,10 @@ def optimize(
     experiment: Where | None = None,
     output: Where | None = None,
     resume: bool = False,
-    progress: "Listener | None" = None,
+    progress: Listener | None = None,
     threads: int | None = None,
     **settings: object,
-) -> "ClassifierResult": ...
+) -> ClassifierResult: ...
 
 
 @overload
@@ -82,10 +83,10 @@ def optimize(
     experiment: Where | None = None,
     output: Where | None = None,
     resume: bool = False,
-    progress: "Listener | None" = None,
+    progress: Listener | None = None,
     threads: int | None = None,
     **settings: object,
-) -> "Result": ...
+) -> Result: ...
 
 
 def optimize(  # type: ignore[misc]  # the overloads leave some keywords to `settings`
@@ -96,14 +97,14 @@ def optimize(  # type: ignore[misc]  # the overloads leave some keywords to `set
     config: Where | None = None,
     output: Where | None = None,
     resume: bool = False,
-    controller: "Controller | str | None" = None,
-    monitor: "Monitor | str | None" = None,
-    fitness: "Fitness | str | None" = None,
-    progress: "Listener | None" = None,
+    controller: Controller | str | None = None,
+    monitor: Monitor | str | None = None,
+    fitness: Fitness | str | None = None,
+    progress: Listener | None = None,
     threads: int | None = None,
     keep_generations: bool = False,
     **settings: object,
-) -> "Result":
+) -> Result:
     """Find a genome that grows the targets, as `embryo-optim` does.
 
     Ctrl-C returns the best so far, with `stop == "interrupted"`.
@@ -153,9 +154,9 @@ def minimize(
     *,
     output: Where | None = None,
     resume: bool = False,
-    progress: "Listener | None" = None,
+    progress: Listener | None = None,
     **settings: object,
-) -> "VectorResult":
+) -> VectorResult:
     """Find an array for which a function is low, with POET.
 
     The array's numbers start at 0 and stay within ±`scale`. POET sets neighbouring numbers
@@ -182,8 +183,6 @@ def minimize(
         print(result.fitness, result.vector.shape)
         ```
     """
-    from embryo.models.epigenetic.result import VectorResult
-
     overrides = as_overrides(settings | {"model": "poet"})
     loaded = load_experiment(overrides=overrides, plugins={"function": function, "shape": shape})
     result = _search(loaded, _path(output), resume, progress, 1, False)
@@ -231,8 +230,6 @@ def study(
         embryo.study("flag.png", replicates=2, sweep={"hidden": [4, 8]}, output="runs/sizes")
         ```
     """
-    from embryo.studies.study import Study
-
     swept = {key: [Entry(value) for value in values] for key, values in (sweep or {}).items()}
     sources = as_list(targets), _path(experiment), _path(config), as_overrides(settings)
     planned = Study(*sources, swept, replicates, Path(output), resume)
@@ -245,7 +242,7 @@ def report(
     html: Where | None = None,
     csv: Where | None = None,
     figure: Where | None = None,
-) -> "Report":
+) -> Report:
     """Compare the runs under some folders, as `embryo-report` does.
 
     Args:
@@ -266,13 +263,11 @@ def report(
         print(found.groups[0].quartiles("error"))
         ```
     """
-    from embryo.studies.reports.report import make_report
-
     return make_report(list(map(Path, folders)), _path(html), _path(csv), _path(figure))
 
 
 @overload
-def load(path: Where, *, kind: type[Kind], **options: object) -> Kind: ...
+def load[Kind: Organism](path: Where, *, kind: type[Kind], **options: object) -> Kind: ...
 
 
 @overload
@@ -289,8 +284,8 @@ def load(  # type: ignore[misc]  # the overloads leave some keywords to `options
     update_rate: float | None = None,
     experiment: Where | None = None,
     structure: Where | None = None,
-    controller: "Controller | None" = None,
-    monitor: "Monitor | None" = None,
+    controller: Controller | None = None,
+    monitor: Monitor | None = None,
 ) -> Organism:
     """Bring a saved genome to life.
 
@@ -363,8 +358,6 @@ def export(
         embryo.export(embryo.load("runs/flag"), "repair.gif", noise=1.0)
         ```
     """
-    from embryo.viewer.export import export as export_scene
-
     scene = scene_of(subject)
     scene.outlines = scene.outlines if outlines is None else outlines
     export_scene(
@@ -394,8 +387,6 @@ def show(subject: Organism, title: str = "embryo") -> None:
         embryo.show(embryo.load("runs/flag"))
         ```
     """
-    from embryo.viewer.window import Window
-
     Window(scene_of(subject), title).run()
 
 
@@ -430,13 +421,10 @@ def _search(
     experiment: Experiment,
     output: Path | None,
     resume: bool,
-    progress: "Listener | None",
+    progress: Listener | None,
     threads: int | None,
     keep_generations: bool,
-) -> "Result":
-    from embryo.runs.resuming import resumed
-    from embryo.runs.run import Run
-
+) -> Result:
     if resume:
         experiment, output = resumed(experiment, output)
     run = Run(experiment, threads)

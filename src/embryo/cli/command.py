@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from embryo.errors import InputError
+lazy from embryo.compiled.compiler import compilations
 
 # Exit statuses.
 FAILED = 1
@@ -76,8 +77,6 @@ def _prepare_process() -> None:
 
 def announce_compiling() -> None:
     """Have a line printed if kernels start to compile, to explain the wait."""
-    from embryo.compiled.compiler import compilations
-
     compilations.announce = lambda: say("# compiling the kernels (first run only)")
 
 

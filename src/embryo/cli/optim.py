@@ -6,14 +6,19 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from embryo.cli.command import BROKEN_PIPE, Parser, run_command, status_after
 from embryo.errors import InputError
 from embryo.viewer.display import NO_DISPLAY, has_display
-
-if TYPE_CHECKING:
-    from embryo.settings.values import Entries
+lazy from embryo.cli.reporter import Reporter
+lazy from embryo.cli.signals import catching_signals
+lazy from embryo.cli.study import run_study
+lazy from embryo.formats.embryo_yaml import parse_assignment
+lazy from embryo.runs.experiment import experiments_in, load_experiment
+lazy from embryo.runs.record import SETTINGS, STUDY, Record
+lazy from embryo.runs.resuming import resumed
+lazy from embryo.runs.run import Run
+lazy from embryo.settings.values import Entries, Entry
 
 _EXAMPLES = """examples:
   embryo-optim flag.png -o runs/flag
@@ -59,10 +64,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _optimize(args: argparse.Namespace) -> int:
-    from embryo.formats.embryo_yaml import parse_assignment
-    from embryo.runs.experiment import experiments_in
-    from embryo.settings.values import Entry
-
     overrides: Entries = {}
     for assignment in args.set:
         overrides |= parse_assignment(assignment)
@@ -70,16 +71,11 @@ def _optimize(args: argparse.Namespace) -> int:
         if (value := getattr(args, key)) is not None:
             overrides[key] = Entry(value, f"--{key.replace('_', '-')}")
     if args.replicates is not None or args.sweep or args.scheduler or experiments_in(args.path):
-        from embryo.cli.study import run_study
-
         return run_study(args, overrides)
     return _run_once(args, overrides)
 
 
-def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
-    from embryo.runs.experiment import load_experiment
-    from embryo.runs.record import SETTINGS, STUDY, Record
-
+def _run_once(args: argparse.Namespace, overrides: Entries) -> int:
     path = args.path
     output = args.output
     if output and os.path.exists(output / STUDY):
@@ -90,12 +86,7 @@ def _run_once(args: argparse.Namespace, overrides: "Entries") -> int:
     if args.watch and not has_display():
         raise InputError(f"--watch: {NO_DISPLAY}")
 
-    # Only now, so that bad input is refused before Numba has loaded.
-    from embryo.cli.reporter import Reporter
-    from embryo.cli.signals import catching_signals
-    from embryo.runs.resuming import resumed
-    from embryo.runs.run import Run
-
+    # The first use of these loads Numba, so bad input has been refused above.
     if args.resume:
         experiment, output = resumed(experiment, output)
     run = Run(experiment, args.threads)

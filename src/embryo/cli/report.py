@@ -4,7 +4,14 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from embryo.cli.command import Parser, run_command, say
+lazy from embryo.studies.reports.report import make_report
+lazy from embryo.studies.reports.tables import COLUMNS, LEGEND, cells
 
 _EXAMPLES = """examples:
   embryo-report runs/sizes
@@ -26,9 +33,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _report(args: argparse.Namespace) -> int:
-    from embryo.studies.reports.report import make_report
-    from embryo.studies.reports.tables import LEGEND, cells
-
     report = make_report(args.folders, args.output, args.csv, args.figure)
     rows = []
     for group in report.groups:
@@ -46,13 +50,6 @@ def _report(args: argparse.Namespace) -> int:
 
 def _print_table(rows: list[list[str]]) -> None:
     """Print the table, in two parts if the terminal is narrow. Each has the groups' numbers."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    from embryo.studies.reports.tables import COLUMNS
-
     console = Console()
     if not console.is_terminal:
         console.width = _FILE_WIDTH

@@ -6,7 +6,7 @@ and remarks begin with `#`.
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from embryo.cli.command import announce_compiling, one_line, say
 from embryo.interface.result import Result
@@ -14,9 +14,7 @@ from embryo.runs.run import Run
 from embryo.search.objective import Outcome
 from embryo.search.tracker import Progress
 from embryo.settings import RunSettings
-
-if TYPE_CHECKING:
-    from embryo.cli.bar import Bar
+lazy from embryo.cli.bar import Bar
 
 
 class Reporter:
@@ -28,9 +26,7 @@ class Reporter:
         run.on_phase = self._next_phase
         self._bar: Bar | None = None
         if sys.stderr.isatty():
-            from embryo.cli import bar
-
-            self._bar = bar.Bar(run.settings[RunSettings])
+            self._bar = Bar(run.settings[RunSettings])
         self._lines = not (self._bar and sys.stdout.isatty())
 
     def __enter__(self) -> Self:

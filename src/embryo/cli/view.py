@@ -5,14 +5,18 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from embryo.cli.command import Parser, announce_compiling, one_line, run_command
 from embryo.errors import InputError, short_repr
 from embryo.viewer.display import NO_DISPLAY, has_display
-
-if TYPE_CHECKING:
-    from embryo.viewer.scene import Scene
+lazy from embryo.formats.embryo_yaml import parse_assignment
+lazy from embryo.formats.run_files import check_output
+lazy from embryo.runs.loading import Follower, compare_with, inputs_of, load_organism, scene_of
+lazy from embryo.runs.record import Record
+lazy from embryo.viewer.export import export
+lazy from embryo.viewer.plots import check_name, draw_robustness
+lazy from embryo.viewer.scene import Scene
+lazy from embryo.viewer.window import Window
 
 _EXAMPLES = """examples:
   embryo-view runs/flag
@@ -86,11 +90,7 @@ def _view(args: argparse.Namespace) -> int:
     if args.follow:
         return _follow(source)
     if args.export:
-        from embryo.formats.run_files import check_output
-
         check_output(args.export)
-
-    from embryo.runs.loading import compare_with, inputs_of, load_organism, scene_of
 
     if sys.stdout.isatty():
         announce_compiling()
@@ -111,15 +111,12 @@ def _view(args: argparse.Namespace) -> int:
         scene.outlines = args.outlines
     if args.export:
         return _export(scene, args)
-    from embryo.viewer.window import Window
 
     Window(scene, one_line(f"embryo: {source}")).run()
     return 0
 
 
 def _replay_settings(assignments: list[str]) -> dict[str, object]:
-    from embryo.formats.embryo_yaml import parse_assignment
-
     settings = {}
     for assignment in assignments:
         for key, entry in parse_assignment(assignment).items():
@@ -133,9 +130,7 @@ def _replay_settings(assignments: list[str]) -> dict[str, object]:
     return settings
 
 
-def _export(scene: "Scene", args: argparse.Namespace) -> int:
-    from embryo.viewer.export import export
-
+def _export(scene: Scene, args: argparse.Namespace) -> int:
     options = {key: getattr(args, key) for key in (*_FOR_EXPORTS, "seed")}
     options["strip"] = (args.strip or "").replace(",", " ").split()
     export(scene, args.export, **options)
@@ -146,9 +141,7 @@ def _export(scene: "Scene", args: argparse.Namespace) -> int:
     return 0
 
 
-def _measure_robustness(scene: "Scene", args: argparse.Namespace, default_plot: Path) -> int:
-    from embryo.viewer.plots import check_name, draw_robustness
-
+def _measure_robustness(scene: Scene, args: argparse.Namespace, default_plot: Path) -> int:
     path = check_name(args.export or default_plot)
     sweep = scene.robustness(args.trials, args.seed)
     print(f"# {sweep.trials} trials of each dose; a wipe's error is that of the intact part")
@@ -168,10 +161,6 @@ def _measure_robustness(scene: "Scene", args: argparse.Namespace, default_plot: 
 
 
 def _follow(folder: Path) -> int:
-    from embryo.runs.loading import Follower
-    from embryo.runs.record import Record
-    from embryo.viewer.window import Window
-
     if not Record(folder).exists:
         raise InputError("--follow needs a run folder", folder)
     if not has_display():

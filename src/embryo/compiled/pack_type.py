@@ -60,7 +60,7 @@ def by_register(context: Any, builder: Any, pack: PackType, kinds: Any, values: 
         in_every_lane = shuffle(builder, in_first_lane, [0] * pack.vector_lanes)
         return [in_every_lane] * pack.registers
 
-    return list(zip(*map(vectors_of, kinds, values), strict=True))
+    return list(zip(*map(vectors_of, kinds, values, strict=True), strict=True))
 
 
 def lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,7 +12,7 @@ Arithmetic on packs is in `pack_type`.
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -35,7 +35,7 @@ from embryo.compiled.pack_type import (
 ROW = 64  # the lanes that `load_row` gives: the same on any CPU, unlike those of other packs
 _CACHE_LINE_BYTES = 64
 
-Pack: TypeAlias = Any
+type Pack = Any
 
 
 def whole_packs(count: int, dtype: DTypeLike) -> int:

@@ -4,11 +4,12 @@ This form needs only the arithmetic that packs have, and its *relative* error is
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import overload
 
+from embryo.compiled.compiler import INLINE_OPTIONS
 from embryo.compiled.packs import Pack, filled
 
 
@@ -48,8 +49,8 @@ def tanh(x: Pack) -> Pack:
     raise NotImplementedError
 
 
-@overload(tanh, jit_options={"forceinline": True})
-def _tanh(x: Any) -> Callable[[Pack], Pack]:
+@overload(tanh, jit_options=INLINE_OPTIONS)
+def _tanh(x: Pack) -> Callable[[Pack], Pack]:
     """Build `tanh` for the precision of this type of pack."""
     approximation = _FLOAT32 if x.dtype.bitwidth == 32 else _FLOAT64
     limit = approximation.limit

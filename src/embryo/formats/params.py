@@ -94,7 +94,7 @@ def _trailer(text: str, where: str) -> Params:
     """What a trailer says, with an empty genome."""
     try:
         trailer = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError("the trailer is cut off or damaged", where) from None
     found = trailer.pop("format", None)
     if found != FORMAT:

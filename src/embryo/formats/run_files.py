@@ -56,7 +56,7 @@ def is_run_folder(folder: Path) -> bool:
         return False
     try:
         msgspec.json.decode(read_text(folder / _MANIFEST, _LARGEST_MANIFEST_MB), type=_Manifest)
-    except (InputError, msgspec.MsgspecError, RecursionError):
+    except InputError, msgspec.MsgspecError, RecursionError:
         return False
     return True
 

@@ -45,7 +45,7 @@ class Inputs(ABC):
         """Files for a run folder, and the settings that name them."""
         return {}, {}
 
-    def renamed(self, names: list[str]) -> "Inputs":
+    def renamed(self, names: list[str]) -> Inputs:
         """The same inputs under `names`, which they had before a run folder's copies were made."""
         return self
 
@@ -92,7 +92,7 @@ class Pictures(Inputs):
     @classmethod
     def gather(
         cls, settings: Settings, sources: Sources, limits: PictureLimits | None = None
-    ) -> "Pictures":
+    ) -> Pictures:
         """Read the files, images or arrays that the setting `targets` lists."""
         limits = limits or PictureLimits()
         listed = sources.entries.get("targets", Entry([]))
@@ -123,7 +123,7 @@ class Pictures(Inputs):
         files = {f"target-{j}{target.suffix}": target.file for j, target in enumerate(self.targets)}
         return files, {"targets": list(files)}
 
-    def renamed(self, names: list[str]) -> "Pictures":
+    def renamed(self, names: list[str]) -> Pictures:
         pairs = zip(self.targets, names, strict=True)
         return Pictures([target._replace(name=name) for target, name in pairs])
 

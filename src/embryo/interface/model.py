@@ -6,7 +6,7 @@ A genome's *config* is the settings that it needs to be replayed. A params file 
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,12 +17,10 @@ from embryo.interface.task import Task
 from embryo.organism import Organism
 from embryo.pixels import resized
 from embryo.settings import PictureSettings, RunSettings, Settings
-from embryo.settings.values import Entry, Group, parse
+from embryo.settings.values import Entry, parse
 from embryo.viewer.scene import Scene
 from embryo.workers import Workers
-
-if TYPE_CHECKING:  # this import loads Numba, which would delay the refusal of bad input
-    from embryo.interface.training import Training
+lazy from embryo.interface.training import Training
 
 
 class Model(ABC):
@@ -74,7 +72,7 @@ class Model(ABC):
         """
 
     @abstractmethod
-    def training(self, task: Task, workers: Workers) -> "Training":
+    def training(self, task: Task, workers: Workers) -> Training:
         """Prepare a search. This should be quick, since it also serves to check a task.
 
         Args:
@@ -130,7 +128,9 @@ class Model(ABC):
         return list(dict.fromkeys(["model", "initial_genome", *self.input_keys, *own]))
 
 
-def config_of(params: Params, kind: type[Group], needed: tuple[str, ...] = ()) -> Group:
+def config_of[Group: Struct](
+    params: Params, kind: type[Group], needed: tuple[str, ...] = ()
+) -> Group:
     """The checked config in a genome's trailer, which must have the `needed` keys."""
     if not params.config:
         cause = f"found {len(params.genome)} weights but no trailer"

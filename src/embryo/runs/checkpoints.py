@@ -53,7 +53,7 @@ class Checkpoint:
         write_checkpoint(path, content)
 
     @classmethod
-    def read(cls, path: Path) -> "Checkpoint":
+    def read(cls, path: Path) -> Checkpoint:
         """Raises `UnusableError` if the file is missing, damaged, or has another fingerprint."""
         if not path.exists():
             raise UnusableError("there is no checkpoint")

@@ -58,10 +58,10 @@ class Experiment:
         """Where its run folders go, unless the user names one."""
         return (self.folder or Path()) / "runs"
 
-    def with_values(self, **values: Any) -> "Experiment":
+    def with_values(self, **values: Any) -> Experiment:
         return replace(self, task=replace(self.task, settings=self.settings.with_values(**values)))
 
-    def with_seed(self, seed: int) -> "Experiment":
+    def with_seed(self, seed: int) -> Experiment:
         """A copy with this seed. `model_seed` is derived from it, unless the user gave one."""
         if "model_seed" in self.settings.given:
             return self.with_values(seed=seed)

@@ -7,16 +7,13 @@ import csv
 from collections import defaultdict
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from embryo.errors import InputError
 from embryo.formats.files import read_text, write_text, writing
-
-if TYPE_CHECKING:
-    from embryo.search.objective import Outcome
-    from embryo.search.tracker import Progress
+lazy from embryo.search.objective import Outcome
+lazy from embryo.search.tracker import Progress
 
 _COLUMNS = "phase", "generation", "evaluations", "seconds", "stage", "score", "fitness"
 _CURVE_COLUMNS = [_COLUMNS.index(name) for name in ("phase", "evaluations", "score", "fitness")]
@@ -43,7 +40,7 @@ class History:
                 phase = int(first_field) if first_field.isdecimal() else 0
                 self._phases[phase].append(line)
 
-    def add(self, progress: "Progress") -> None:
+    def add(self, progress: Progress) -> None:
         """Add a generation's row. Any rows of its phase from that generation on are dropped."""
         errors = progress.best.errors.tolist()
         if not self._header:
@@ -67,7 +64,7 @@ class History:
         if self._pending is not None:
             self._pending.append(line)
 
-    def amend(self, phase: int, generation: int, best: "Outcome") -> None:
+    def amend(self, phase: int, generation: int, best: Outcome) -> None:
         """Put `best`, which was verified later, into a generation's row if that row exists."""
         lines = self._phases[phase]
         if 0 < generation <= len(lines):
@@ -108,7 +105,7 @@ def read_curve(path: Path) -> np.ndarray:
     rows = csv.reader(_whole_lines(path)[1:])
     try:
         curve = np.array(list(map(itemgetter(*_CURVE_COLUMNS), rows)), float).reshape(-1, 4)
-    except (IndexError, ValueError, csv.Error):
+    except IndexError, ValueError, csv.Error:
         raise InputError("the file is damaged", path) from None
     in_later_phase = curve[:, 0] > 0
     evaluations = curve[:, 1]

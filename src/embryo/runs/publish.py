@@ -51,5 +51,5 @@ def _has_copy_in_run(file: Path, runs: Path) -> bool:
         run = read_params(file).run
         copy = runs / str(run) / file.name
         return not copy.samefile(file) and copy.read_bytes() == file.read_bytes()
-    except (InputError, OSError, ValueError):
+    except InputError, OSError, ValueError:
         return False

@@ -99,7 +99,7 @@ class Record:
             settings = msgspec.convert(yaml.load(text, loader), dict[str, Any])
             msgspec.convert(settings["seed"], int)
             msgspec.convert([settings.get(key) for key in BUDGETS], list[float | None])
-        except (yaml.YAMLError, ValueError, KeyError):
+        except yaml.YAMLError, ValueError, KeyError:
             raise InputError("the file is damaged", self.path / SETTINGS) from None
         return {key: value for key, value in settings.items() if key not in PATH_KEYS}
 

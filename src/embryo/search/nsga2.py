@@ -7,6 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from pymoo.algorithms.moo.nsga2 import NSGA2
+lazy from pymoo.core.problem import Problem
+lazy from pymoo.core.termination import NoTermination
 
 from embryo.search.ask_and_tell import AskAndTell
 from embryo.search.objective import BlackBox
@@ -35,10 +38,6 @@ class Nsga2(AskAndTell):
 
     @cached_property
     def _algorithm(self) -> Any:
-        from pymoo.algorithms.moo.nsga2 import NSGA2
-        from pymoo.core.problem import Problem
-        from pymoo.core.termination import NoTermination
-
         points = self._start
         bound = max(_BOUND, float(abs(points).max()))
         problem = Problem(n_var=points.shape[1], n_obj=self.objective.goals, xl=-bound, xu=bound)

@@ -11,11 +11,12 @@ import numpy as np
 from embryo.search.objective import Objective
 from embryo.search.state import State, Stateful
 
+# Declared, since a dataclass's variance would be inferred as invariant.
 Kind_co = TypeVar("Kind_co", bound=Objective, covariant=True)
 
 
 @dataclass
-class Attempt(Stateful, Generic[Kind_co]):
+class Attempt(Stateful, Generic[Kind_co]):  # noqa: UP046
     """One run of an optimiser on one objective, and the best that it has found.
 
     Attributes:

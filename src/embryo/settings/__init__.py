@@ -12,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from embryo.errors import InputError
-from embryo.settings.values import Count, Entry, Group, NotNegative, Positive, int_range, parse
+from embryo.settings.values import Count, Entry, NotNegative, Positive, int_range, parse
 
 BUDGETS = "evaluations", "generations", "time_limit"
 PATH_KEYS = "targets", "data", "initial_genome"
@@ -92,7 +92,7 @@ class Settings:
         parsed = tuple(parse(group, with_model) for group in groups)
         return cls(model, parsed, frozenset(keys), frozenset(values))
 
-    def __getitem__(self, kind: type[Group]) -> Group:
+    def __getitem__[Group: Struct](self, kind: type[Group]) -> Group:
         return next(group for group in self.groups if isinstance(group, kind))
 
     def get(self, key: str) -> Any:

@@ -7,7 +7,7 @@ description that an error message quotes. Upper limits are generous: they are th
 import functools
 import typing
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -43,10 +43,9 @@ class Entry(NamedTuple):
 
 
 Entries = dict[str, Entry]
-Group = TypeVar("Group", bound=Struct)
 
 
-def parse(group: type[Group], entries: Mapping[str, Entry]) -> Group:
+def parse[Group: Struct](group: type[Group], entries: Mapping[str, Entry]) -> Group:
     """Check and convert those of the entries that belong to the group."""
     kinds = _kinds(group)
     return group(**{key: convert(key, entries[key], kinds[key]) for key in kinds if key in entries})

@@ -27,7 +27,7 @@ def connect(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler: {error}", address) from None
 
 
-def run(jobs: list[Job], client: Any, threads: int) -> Generator[JobResult, None, None]:
+def run(jobs: list[Job], client: Any, threads: int) -> Generator[JobResult]:
     """Yield the jobs' results as they end. The scheduler reassigns the jobs of a lost worker."""
     from distributed import as_completed
 

@@ -20,7 +20,7 @@ _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIG
 _stop: Any = None  # in a worker: the shared flag that the study has been interrupted
 
 
-def run(jobs: list[Job], cores: int) -> Generator[JobResult, None, None]:
+def run(jobs: list[Job], cores: int) -> Generator[JobResult]:
     """Yield the jobs' results as they end. Closing the generator stops those under way.
 
     Each process has a pool of its own, since a pool fails all its jobs when one process dies.

@@ -80,7 +80,7 @@ class Panel(NamedTuple):
     chart: bool = False
 
     @classmethod
-    def signed(cls, title: str, values: np.ndarray) -> "Panel":
+    def signed(cls, title: str, values: np.ndarray) -> Panel:
         """A panel of signed values (y, x), whose title states the largest magnitude."""
         limit = float(max(values.max(), -values.min(), _LEAST_LIMIT))
         return cls(f"{title} ±{limit:.2g}", values, limit)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from embryo.errors import InputError
 from embryo.formats.files import atomic_write
@@ -32,8 +33,6 @@ def check_name(path: Path) -> Path:
 @contextlib.contextmanager
 def saved_figure(path: Path, **options: Any) -> Iterator[Any]:
     """A Matplotlib `Figure` with these options, which is saved to `path` when the block ends."""
-    from matplotlib.figure import Figure
-
     figure = Figure(**options)
     yield figure
     with atomic_write(path) as draft:

@@ -61,7 +61,7 @@ def _transform(
             return None
         srgb = ImageCms.createProfile("sRGB")
         return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=flags)
-    except (OSError, TypeError, ValueError, ImageCms.PyCMSError):
+    except OSError, TypeError, ValueError, ImageCms.PyCMSError:
         return None
 
 

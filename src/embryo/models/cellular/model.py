@@ -1,7 +1,7 @@
 """The cellular model's entry in the table of models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from embryo.errors import InputError
 from embryo.formats.params import BEST, Params
@@ -24,9 +24,11 @@ from embryo.settings import PictureSettings, Settings
 from embryo.settings.values import Entries
 from embryo.viewer.scene import Scene
 from embryo.workers import Workers
-
-if TYPE_CHECKING:
-    from embryo.interface.training import Training
+lazy from embryo.interface.training import Training
+lazy from embryo.models.cellular.development.embryo import Embryo
+lazy from embryo.models.cellular.loading import load_embryo
+lazy from embryo.models.cellular.scene import EmbryoScene
+lazy from embryo.models.cellular.training.training import CellularTraining
 
 
 class CellularModel(Model):
@@ -57,20 +59,13 @@ class CellularModel(Model):
             _check_sizes(sizes, settings[CellularConfig], entries["sizes"].where)
         return settings, pictures
 
-    def training(self, task: Task, workers: Workers) -> "Training":
-        from embryo.models.cellular.training.training import CellularTraining
-
+    def training(self, task: Task, workers: Workers) -> Training:
         return CellularTraining(task, workers)
 
     def load(self, params: Params, file: Path, options: dict[str, Any]) -> Organism:
-        from embryo.models.cellular.loading import load_embryo
-
         return load_embryo(params, file, **options)
 
     def scene(self, organism: Organism, inputs: Inputs | None) -> Scene:
-        from embryo.models.cellular.development.embryo import Embryo
-        from embryo.models.cellular.scene import EmbryoScene
-
         assert isinstance(organism, Embryo)
         return EmbryoScene(organism, target_pictures(inputs, organism))
 

@@ -27,7 +27,7 @@ class LabelledImages(Inputs):
     classes: tuple[int, ...]
 
     @classmethod
-    def gather(cls, settings: Settings, sources: Sources) -> "LabelledImages":
+    def gather(cls, settings: Settings, sources: Sources) -> LabelledImages:
         """Read the data set, and check that it has images of the chosen classes."""
         entries = sources.entries
         name, dataset = _named_dataset(entries.get("data", Entry(None)), sources.homes["data"])
@@ -54,7 +54,7 @@ class LabelledImages(Inputs):
     def copies(self) -> tuple[dict[str, bytes], dict[str, Any]]:
         return {"data.npz": dataset_bytes(self.dataset)}, {"data": "data.npz"}
 
-    def renamed(self, names: list[str]) -> "LabelledImages":
+    def renamed(self, names: list[str]) -> LabelledImages:
         return LabelledImages(names[0], self.dataset, self.classes)
 
 

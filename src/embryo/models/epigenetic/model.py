@@ -1,7 +1,7 @@
 """The entries of Epigenetic Tracking and of POET in the table of models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,14 @@ from embryo.settings import Settings
 from embryo.settings.values import Entry, convert
 from embryo.viewer.scene import Scene
 from embryo.workers import Workers
-
-if TYPE_CHECKING:
-    from embryo.interface.training import Training
+lazy from embryo.interface.training import Training
+lazy from embryo.models.epigenetic.body import Body
+lazy from embryo.models.epigenetic.scene import BodyScene
+lazy from embryo.models.epigenetic.training.training import (
+    ClassifierTraining,
+    FunctionTraining,
+    PaintingTraining,
+)
 
 _CLASSIFIER_KEYS = "classes", "hidden", "outputs", "activation", "fitness", "per_class", "centre"
 _POET_KEYS = *_CLASSIFIER_KEYS, "backprop", "mapping", "sites", "scale", "model_seed"
@@ -36,16 +41,11 @@ class _BodyModel(Model):
     budget_keys = ("genes",)
 
     def load(self, params: Params, file: Path, options: dict[str, Any]) -> Organism:
-        from embryo.models.epigenetic.body import Body
-
         config = config_of(params, BodyConfig, needed=("shape",))
         with located_at(file):
             return Body(config, params.genome)
 
     def scene(self, organism: Organism, inputs: Inputs | None) -> Scene:
-        from embryo.models.epigenetic.body import Body
-        from embryo.models.epigenetic.scene import BodyScene
-
         assert isinstance(organism, Body)
         images = inputs.dataset.test if isinstance(inputs, LabelledImages) else None
         return BodyScene(organism, target_pictures(inputs, organism), images)
@@ -68,9 +68,7 @@ class PaintingModel(_BodyModel):
         pictures = Pictures.gather(settings, sources)
         return settings.with_values(shape=pictures.targets[0].picture.shape), pictures
 
-    def training(self, task: Task, workers: Workers) -> "Training":
-        from embryo.models.epigenetic.training.training import PaintingTraining
-
+    def training(self, task: Task, workers: Workers) -> Training:
         return PaintingTraining(task, workers)
 
 
@@ -95,9 +93,7 @@ class PoetModel(_BodyModel):
         )
         return settings, images
 
-    def training(self, task: Task, workers: Workers) -> "Training":
-        from embryo.models.epigenetic.training.training import ClassifierTraining, FunctionTraining
-
+    def training(self, task: Task, workers: Workers) -> Training:
         if isinstance(task.inputs, UserFunction):
             return FunctionTraining(task, workers)
         return ClassifierTraining(task, workers)

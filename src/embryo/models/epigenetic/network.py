@@ -39,7 +39,7 @@ class Network(NamedTuple):
     activation: str
 
     @classmethod
-    def from_parameters(cls, config: BodyConfig, parameters: np.ndarray) -> "Network":
+    def from_parameters(cls, config: BodyConfig, parameters: np.ndarray) -> Network:
         """The classifier that a body's parameters (parameter,) stand for."""
         assert config.classes
         inputs = math.prod(config.shape)
@@ -54,7 +54,7 @@ class Network(NamedTuple):
             activation=config.activation,
         )
 
-    def in_float32(self) -> "Network":
+    def in_float32(self) -> Network:
         """A copy with float32 weights, which is quicker."""
         return self._replace(w1=self.w1.astype(np.float32), w2=self.w2.astype(np.float32))
 

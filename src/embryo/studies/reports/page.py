@@ -61,7 +61,7 @@ def _thumbnail(path: Path) -> str | None:
         with Image.open(path) as image:
             image.thumbnail(_THUMBNAIL, Image.Resampling.BOX)
             image.convert("RGB").save(file, "JPEG", quality=_JPEG_QUALITY)
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         return None
     return _data_url("jpeg", file)
 

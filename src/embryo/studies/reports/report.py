@@ -10,6 +10,7 @@ from embryo.studies.reports import curves, tables
 from embryo.studies.reports.discovery import Found, find_runs
 from embryo.studies.reports.groups import Group, compare
 from embryo.viewer.plots import check_name, saved_figure
+lazy from embryo.studies.reports.page import page
 
 
 class Report(NamedTuple):
@@ -50,8 +51,6 @@ def make_report(
     if csv:
         write_csv(csv, tables.rows(runs, groups))
     if html:
-        from embryo.studies.reports.page import page
-
         write_text(html, page(runs, families))
     return Report(runs, groups)
 

@@ -53,7 +53,7 @@ class Automaton:
         config: CellularConfig,
         controller: Controller | None = None,
         monitor: Monitor | None = None,
-    ) -> "Automaton":
+    ) -> Automaton:
         """Build the controller and the monitor that the config names, unless they are given.
 
         The automaton's config is changed to describe any that are given.
@@ -68,24 +68,24 @@ class Automaton:
             raise InputError("the variable grid needs a built-in controller")
         return automaton
 
-    def with_controller(self, controller: Controller) -> "Automaton":
+    def with_controller(self, controller: Controller) -> Automaton:
         return Automaton.of(self.config, controller, self.monitor).on(self.tiling)
 
-    def resized(self, width: int, height: int) -> "Automaton":
+    def resized(self, width: int, height: int) -> Automaton:
         config = replace(self.config, width=width, height=height)
         return Automaton(config, self.controller, self.monitor)
 
-    def on(self, tiling: Tiling | None) -> "Automaton":
+    def on(self, tiling: Tiling | None) -> Automaton:
         """This automaton, on other cells."""
         return Automaton(self.config, self.controller, self.monitor, tiling)
 
-    def under(self, rule: StoppingRule | None) -> "Automaton":
+    def under(self, rule: StoppingRule | None) -> Automaton:
         """This automaton with `rule` in place of its monitor, or unchanged if `rule` is None."""
         if not rule:
             return self
         return Automaton(self.config, self.controller, RuledMonitor(rule), self.tiling)
 
-    def with_noise(self, noise: float, update_rate: float) -> "Automaton":
+    def with_noise(self, noise: float, update_rate: float) -> Automaton:
         config = replace(self.config, noise=noise, update_rate=update_rate)
         return Automaton(config, self.controller, self.monitor, self.tiling)
 

@@ -33,7 +33,7 @@ class Cell:
         ```
     """
 
-    cells: "Cells" = field(repr=False, compare=False)
+    cells: Cells = field(repr=False, compare=False)
     index: int
     x: int
     y: int
@@ -67,7 +67,7 @@ class Cell:
         return controller.colours(controller.genome, self.values[:, None])[:, 0]
 
     @property
-    def neighbours(self) -> list["Cell"]:
+    def neighbours(self) -> list[Cell]:
         """The cells that share an edge with it: to the north, south, west and east."""
         owner = self.cells.tiling.owner
         right = self.x + self.width

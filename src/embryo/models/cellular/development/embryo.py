@@ -91,8 +91,8 @@ class Embryo(Organism):
 
     @classmethod
     def of(
-        cls, automaton: Automaton, genome: np.ndarray, structure: "Embryo | None" = None
-    ) -> "Embryo":
+        cls, automaton: Automaton, genome: np.ndarray, structure: Embryo | None = None
+    ) -> Embryo:
         """Make an embryo from an automaton and a genome.
 
         Args:
@@ -109,7 +109,7 @@ class Embryo(Organism):
         return embryo
 
     def _set_up(
-        self, automaton: Automaton, genome: np.ndarray, structure: "Embryo | None" = None
+        self, automaton: Automaton, genome: np.ndarray, structure: Embryo | None = None
     ) -> None:
         self.monitor = automaton.monitor
         self.width = automaton.config.width

@@ -22,7 +22,7 @@ class Tiling:
 
     @classmethod
     @lru_cache(maxsize=4)
-    def of_pixels(cls, width: int, height: int) -> "Tiling":
+    def of_pixels(cls, width: int, height: int) -> Tiling:
         """The tiling in which each pixel is a cell."""
         y, x = np.indices((height, width)).reshape(2, -1)
         ones = np.ones_like(x)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -21,8 +21,6 @@ from embryo.models.cellular.kernels.development import StoppingRule
 from embryo.pixels import as_colours, as_picture, fit, resized
 from embryo.search.objective import Outcome
 from embryo.workers import Workers
-
-Value = TypeVar("Value")
 
 _WORST_CUSTOM_ERROR = 1e9  # a user's error has no known scale, so this is far above any likely one
 
@@ -55,7 +53,7 @@ class Problem:
     structure: Outcome | None = None
     memo: dict[Hashable, Any] = field(default_factory=dict)
 
-    def remembered(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+    def remembered[Value](self, key: Hashable, work_out: Callable[[], Value]) -> Value:
         """The result of `work_out`, cached for each key, picture size and tiling."""
         automaton = self.automaton
         key = key, automaton.config.width, automaton.config.height, automaton.tiling
@@ -63,14 +61,14 @@ class Problem:
             self.memo[key] = work_out()
         return self.memo[key]
 
-    def with_automaton(self, automaton: Automaton) -> "Problem":
+    def with_automaton(self, automaton: Automaton) -> Problem:
         return replace(self, automaton=automaton)
 
-    def with_network(self, states: int, chemicals: int, hidden: int | Sequence[int]) -> "Problem":
+    def with_network(self, states: int, chemicals: int, hidden: int | Sequence[int]) -> Problem:
         network = MLP(states, chemicals, hidden)
         return self.with_automaton(self.automaton.with_controller(network))
 
-    def on(self, tiling: Tiling, structure: Outcome | None = None) -> "Problem":
+    def on(self, tiling: Tiling, structure: Outcome | None = None) -> Problem:
         """The problem of the colour phase: the same targets, on a frozen grid."""
         return replace(self, automaton=self.automaton.on(tiling), structure=structure, memo={})
 
@@ -85,7 +83,7 @@ class Problem:
         least, greatest = self.sizes or (self.side, self.side)
         return range(least, greatest + 1)
 
-    def scaled(self, side: int) -> "Problem":
+    def scaled(self, side: int) -> Problem:
         """The same problem on a grid whose longer side is `side`."""
         if side == self.side:
             return self
@@ -98,14 +96,14 @@ class Problem:
         automaton = self.automaton.resized(*size)
         return replace(self, automaton=automaton, targets=targets, originals=originals)
 
-    def up_to(self, side: int, most: int | None = None) -> list["Problem"]:
+    def up_to(self, side: int, most: int | None = None) -> list[Problem]:
         """The problem scaled to `side`, and to those of its `sides` that are smaller.
 
         With `most`, only so many are kept. They are evenly spread, and include both ends.
         """
         sides = np.arange(min(self.sides[0], side), side + 1)
         if most and most < len(sides):
-            sides = np.linspace(sides[0], side, most).round()
+            sides = np.linspace(sides[0], side, most).round().astype(int)
         return [self.scaled(int(each)) for each in sides]
 
     def rule(self, dtype: DTypeLike) -> StoppingRule | None:

@@ -62,7 +62,9 @@ class RangeVerdict(Verdict):
     def _attained_psnr(self) -> float:
         return min(each._attained_psnr for each in self.by_side.values())
 
-    def _in_parallel(self, work_out: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+    def _in_parallel[Item, Value](
+        self, work_out: Callable[[Item], Value], items: Sequence[Item]
+    ) -> list[Value]:
         found: dict[int, Value] = {}
 
         def work(worker: int, job: int) -> None:

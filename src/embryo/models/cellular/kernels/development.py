@@ -26,7 +26,7 @@ class StoppingRule(NamedTuple):
     max_change: float  # the most that a value may change in the last step
 
     @classmethod
-    def exactly(cls, steps: int) -> "StoppingRule":
+    def exactly(cls, steps: int) -> StoppingRule:
         """The rule under which every embryo settles after this many steps."""
         return cls(max_steps=steps, window=max(steps, 1), tolerance=np.inf, max_change=np.inf)
 

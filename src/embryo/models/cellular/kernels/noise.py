@@ -33,7 +33,7 @@ class Noise(NamedTuple):
     table: np.ndarray
     first_step: int
 
-    def after(self, steps: int) -> "Noise":
+    def after(self, steps: int) -> Noise:
         """The noise of the same development, from so many steps later on."""
         return Noise(self.table, self.first_step + steps)
 

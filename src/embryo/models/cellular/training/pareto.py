@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.objectives.cores import GrownCore, grown_scaffold
@@ -95,8 +96,6 @@ class ParetoSchedule(Schedule):
 
     def front(self, best: Outcome) -> list[Outcome]:
         """The front, verified as far as time allows, in order of the first score."""
-        from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
-
         outcomes = [best]
         with contextlib.suppress(Finished), self.tracker.clock.verifying():
             for objective, genomes in self._fronts:

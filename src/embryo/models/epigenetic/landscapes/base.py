@@ -101,7 +101,7 @@ class Landscape(Objective):
         self.workers.run(work, len(alternatives))
         return gains
 
-    def new_race(self, chains: int, rng: np.random.Generator) -> "Race":
+    def new_race(self, chains: int, rng: np.random.Generator) -> Race:
         """Begin to compare single events, in so many chains."""
         return Race(self)
 

@@ -67,7 +67,7 @@ class GeneByGene(Optimiser):
             candidates = self._proposals.mutations(best_events, count)
             exploring = (best_gains <= 0) | (tried < hyper.random_share * candidates_per_chain)
             if exploring.any():
-                random_events = self._proposals.random(exploring.sum() * count, race)
+                random_events = self._proposals.random(int(exploring.sum()) * count, race)
                 candidates[exploring] = random_events.reshape(-1, *candidates.shape[1:])
             events, gains = race.score(candidates)
             batch_gains = gains.max(1)
