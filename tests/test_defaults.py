@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
-from conftest import BANDS, NOISE, result_in, save
+from conftest import BANDS, NOISE, ROOT, result_in, save
 
 import embryo
 
@@ -101,3 +101,10 @@ def test_a_huge_picture_is_reproduced_to_its_corners():
     square = np.pad(np.ones((70, 70)), 57)
     result = embryo.optimize(square, seed=1)
     assert (result.reproduced, result.constructed) == (True, True)
+
+
+def test_grey_edges_under_noise_do_not_keep_a_search_going():
+    disc = ROOT / "targets/disc.pgm"
+    result = embryo.optimize(disc, resize=16, noise=0.01, update_rate=0.5, seed=1)
+    assert (result.reproduced, result.evaluations < 8000) == (True, True)
+    assert result.targets[0].noisy_error < 0.001

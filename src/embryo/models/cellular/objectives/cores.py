@@ -15,7 +15,10 @@ from embryo.models.cellular.objectives.base import NOISY_STEPS_PER_SIDE
 from embryo.models.cellular.scaffold import scaffold_of
 from embryo.provenance import Provenance
 
-_NOISY_SNAPSHOTS = 3  # fewer would let a read-out learn the noise by heart
+# With fewer noisy snapshots, a read-out would learn their noise by heart.
+_NOISY_SNAPSHOTS = 3
+_NOISY_CELLS = 1 << 14  # in all of them, if the result is to be judged under noise
+_MOST_SNAPSHOTS = 64
 
 
 class Snapshot(NamedTuple):
@@ -65,13 +68,20 @@ def grow_core(
         values = scaled.automaton.start[split.core_variables] if start is None else start
         values = simulator.grow(genome[None], rule, values).values
         snapshots.append(_snapshot(scaled, simulator, values[0]))
-        count = max(_NOISY_SNAPSHOTS // len(problem.sides), 1) if automaton.config.noisy else 0
-        for seed in range(count):
+        for seed in range(_noisy_snapshots(scaled) if automaton.config.noisy else 0):
             noisy_steps = StoppingRule.exactly(NOISY_STEPS_PER_SIDE * scaled.side)
             step_noise = automaton.new_noise(seed, float)
             values = simulator.grow(genome[None], noisy_steps, values, step_noise).values
             snapshots.append(_snapshot(scaled, simulator, values[0]))
     return GrownCore(split.core, genome, provenance, snapshots)
+
+
+def _noisy_snapshots(problem: Problem) -> int:
+    """How many to take at this size."""
+    count = _NOISY_SNAPSHOTS
+    if problem.automaton.config.noise:
+        count = max(count, _NOISY_CELLS // problem.targets[:, 0].size)
+    return int(np.clip(count // len(problem.sides), 1, _MOST_SNAPSHOTS))
 
 
 def _snapshot(problem: Problem, simulator: Simulator, values: np.ndarray) -> Snapshot:

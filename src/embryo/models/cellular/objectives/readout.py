@@ -42,6 +42,8 @@ class ReadoutObjectiveHyperparameters:
     most_repeats: int = 256  # so that a few cells do not take over the batches
     edge_gain: float = 0.8  # the first layer's initial steepness, per square root of its neurons
     head_gain: float = 0.3  # the heads start near grey, and so unsaturated
+    # The setting `noise` also strikes the read-out's own states, and large heads would amplify it.
+    heads_decay: float = 0.01  # times the noise's variance
 
 
 HYPERPARAMETERS = ReadoutObjectiveHyperparameters()
@@ -131,6 +133,9 @@ class ReadoutLoss(_OnCore, Differentiable):
         self._widths = np.array(self.readouts.widths)
         layers = as_layers(np.empty(self.size), self.readouts.widths)
         self.shapes = [layer.shape for layer in layers]
+        self._decay = np.zeros(self.size)
+        heads = as_layers(self._decay, self.readouts.widths)[-1]
+        heads[:, 1:] = HYPERPARAMETERS.heads_decay * problem.automaton.config.noise**2
         pictures = [picture for each in core.snapshots for picture in each.problem.attainable]
         pixels = [picture.shape[-1] for picture in pictures]
         self._colours = np.hstack(pictures)
@@ -209,7 +214,7 @@ class ReadoutLoss(_OnCore, Differentiable):
         self.problem.workers.run(work, len(shards))
         errors = square_sums.sum(0) * scales
         next_state = {"turn": state["turn"] + 1, "errors": running_mean(state["errors"], errors)}
-        return Gradient(errors, gradients.sum(0), next_state)
+        return Gradient(errors, gradients.sum(0) + self._decay * point, next_state)
 
     def _deal_batches(self, repeats: np.ndarray, rng: np.random.Generator) -> list[list[_Shard]]:
         """Shuffle so many repeats of each cell into batches, and split each batch into shards."""

@@ -89,7 +89,7 @@ class ReadoutFitting:
 
         promising = hyper.promising_if_huge if self._loss.is_huge else hyper.promising
         polishing = is_large or best.score < promising * self._goal
-        while polishing:
+        while polishing and not self._only_noise_is_left:
             iterations = min(hyper.lengthening * iterations, hyper.longest_polish)
             before = best.score
             best = self._polish(best.point, iterations)
@@ -144,6 +144,17 @@ class ReadoutFitting:
         attempt = Attempt("polishing", self._loss, point)
         rate = Rate(self._rate * HYPERPARAMETERS.polishing_rate)
         return descend(attempt, iterations, rate, self._tracker, batches=self._batches)
+
+    @property
+    def _only_noise_is_left(self) -> bool:
+        """Whether the pictures are reproduced under `noise`, and there is no budget to spend.
+
+        Most of the error is then due to the noise in the read-out's own states, which no fit sees.
+        """
+        tracker = self._tracker
+        is_success = bool(tracker.best and tracker.best.success)
+        noise = self._loss.problem.automaton.config.noise
+        return is_success and noise > 0 and not tracker.has_budget
 
     @property
     def _good_enough(self) -> bool:
