@@ -166,3 +166,9 @@ def test_forked_workers_run_after_a_threaded_search():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         there = pool.apply_async(_threaded_run, [1]).get(timeout=60)
     assert np.array_equal(here.genome, there.genome)
+
+
+def test_a_time_limit_that_is_not_reached_leaves_the_seed_its_genome():
+    common = {"seed": 1, "stop_fitness": 1e-3}
+    unlimited = embryo.optimize(NOISE, evaluations=10**6, **common)
+    assert np.array_equal(unlimited.genome, embryo.optimize(NOISE, time_limit=600, **common).genome)

@@ -22,6 +22,9 @@ class DescentHyperparameters:
     rate_after_leap: float = 0.6  # multiplies the rate, so that the leap is not repeated
     recovery: float = 1.1  # the factor by which the rate comes back after each new best
     leniency: float = 1.1  # multiplies that threshold after a leap, in case the best was luck
+    # The clock sets the rate only once its share left is so many times less than the iterations'.
+    # A time limit that is not going to be reached then leaves a seed's genome as it is.
+    time_margin: float = 2.0
 
 
 HYPERPARAMETERS = DescentHyperparameters()
@@ -138,6 +141,7 @@ class _Descent(Optimiser):
         if self._rate.cooling:
             share_left = 1 - self._taken / self._iterations
             if self._seconds < math.inf:
-                share_left = min(share_left, self._tracker.clock.seconds_left / self._seconds)
+                time_left = self._tracker.clock.seconds_left / self._seconds
+                share_left = min(share_left, HYPERPARAMETERS.time_margin * time_left)
             share = min(share, share_left / self._rate.cooling)
         return self._rate_factor * share
