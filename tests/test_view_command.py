@@ -323,3 +323,9 @@ def test_options_given_as_text_export_the_same_frames():
     options = {"steps": "5", "noise": "0.5", "noise_at": "2", "seed": "3"}
     embryo.export(embryo.load(result.folder), "text.npy", **options)
     assert np.array_equal(np.load("text.npy"), np.load("numbers.npy"))
+
+
+def test_robustness_tries_each_kind_of_noise_alone(grown):
+    quiet, noisy = (embryo.load(grown.folder, noise=noise) for noise in (0, 0.5))
+    rows = [embryo.robustness(each, 2).update_rates for each in (quiet, noisy)]
+    np.testing.assert_array_equal(*rows)

@@ -75,8 +75,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _check_flags(args: argparse.Namespace) -> None:
     if bool(args.run) == bool(args.params):
         raise InputError("name either a run folder or, with -p, a params file (see --help)")
-    if args.follow and args.set:
-        raise InputError("--set does not go with --follow")
+    if args.set and (args.follow or args.robustness):
+        raise InputError("--set does not go with --follow or --robustness")
     exporting = args.export and not args.robustness
     for key in _FOR_EXPORTS:
         if getattr(args, key) is not None and not exporting:

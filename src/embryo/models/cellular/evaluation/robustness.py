@@ -2,7 +2,7 @@
 
 A *dose* is one strength of one kind of trouble. Two kinds strike a grown embryo once: Gaussian
 noise, and the wipe of a random rectangle. Two last for a whole development: the settings `noise`
-and `update_rate`.
+and `update_rate`. Each kind is tried alone, whatever the genome was trained under.
 """
 
 import math
@@ -49,8 +49,8 @@ def robustness(embryo: Embryo, trials: int | None = None, seed: int = 0) -> Robu
         trials=sweep.count * config.targets,
         noise=[sweep.noise(sigma) for sigma in SIGMAS],
         wipes=[sweep.wipe(area) for area in AREAS],
-        step_noise=[sweep.noisy_growth(sigma, sigma, config.update_rate) for sigma in STEP_SIGMAS],
-        update_rates=[sweep.noisy_growth(rate, config.noise, rate) for rate in UPDATE_RATES],
+        step_noise=[sweep.noisy_growth(sigma, sigma, 1.0) for sigma in STEP_SIGMAS],
+        update_rates=[sweep.noisy_growth(rate, 0.0, rate) for rate in UPDATE_RATES],
     )
     workers.close()
     return found
