@@ -261,3 +261,7 @@ def test_a_folder_of_the_users_own_is_left_alone(command, refusal, hard):
     for _ in range(2):
         assert command("optim", hard, "-o", "mine", "--resume", "--evaluations", 1)[0] == 0
     assert Path("mine/.draft-0123abcd.txt").read_text() == "a letter"
+
+
+def test_a_mistyped_folder_is_named(refusal):
+    assert "typo: holds no run to resume" in refusal("optim", "-o", "typo", "--resume")

@@ -93,3 +93,8 @@ def test_descent_goes_on_from_a_learnt_genome(grown):
 
 def test_restarts_leave_a_start_point_that_has_no_gradient():
     assert embryo.optimize(BANDS, initial_x=0, seed=1).reproduced
+
+
+def test_a_grey_genome_is_refused_for_a_colour_target(grown):
+    with pytest.raises(embryo.InputError, match="grows grey pictures, but the targets are RGB"):
+        embryo.optimize(np.dstack([BANDS, 1 - BANDS, BANDS]), initial_genome=grown.folder)

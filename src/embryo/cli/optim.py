@@ -80,8 +80,11 @@ def _run_once(args: argparse.Namespace, overrides: Entries) -> int:
     output = args.output
     if output and os.path.exists(output / STUDY):
         raise InputError("holds a study; to resume it, repeat its command with --resume", output)
-    if args.resume and output and not (args.pictures or path) and Record(output).exists:
-        path = output / SETTINGS  # a run folder is an experiment too
+    if args.resume and output and not (args.pictures or path):
+        if Record(output).exists:
+            path = output / SETTINGS  # a run folder is an experiment too
+        elif overrides.keys().isdisjoint(["targets", "data"]):
+            raise InputError("holds no run to resume", output)
     experiment = load_experiment(args.pictures, path, args.config, overrides)
     if args.watch and not has_display():
         raise InputError(f"--watch: {NO_DISPLAY}")

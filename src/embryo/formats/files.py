@@ -38,7 +38,7 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 def read_text(path: Path, limit_mb: int = 1) -> str:
     text = read_bytes(path, limit_mb).decode("utf-8-sig", "replace")
     if "\0" in text:
-        raise InputError("this is not UTF-8 text; save it as UTF-8", path)
+        raise InputError("this is not UTF-8 text; if it is text, save it as UTF-8", path)
     return text
 
 

@@ -23,6 +23,9 @@ def check_initial(initial: Genomes, automaton: Automaton, plan: Plan) -> None:
     name, saved = next(iter(initial.items()))
     weights = len(_without_steps(saved).genome if name == STRUCTURE_FILE else saved.genome)
     made_for = cellular_config(saved, config)
+    if made_for.channels != config.channels:
+        kinds = ("grey", "RGB") if config.channels == 3 else ("RGB", "grey")
+        raise InputError("initial_genome grows {} pictures, but the targets are {}".format(*kinds))
     keys = "controller", *NETWORK_SIZE
     same_network = all(getattr(made_for, key) == getattr(config, key) for key in keys)
     if weights != automaton.controller.size or not same_network:
