@@ -1,5 +1,6 @@
 """One genome for every size in a range."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,8 @@ def test_every_size_counts(scalable):
     assert scalable.solved
     wider = embryo.optimize(FLAG, sizes=[8, 40], initial_genome=scalable.folder, evaluations=1)
     assert not wider.solved
-    assert any("not solved at" in line for line in wider.findings())
+    assert wider.details()["error"] > 0.01
+    assert any(re.match(r"not solved at .*\d+ to 40$", line) for line in wider.findings())
 
 
 def test_the_viewer_scales_the_target(command, scalable):

@@ -184,8 +184,8 @@ class CellularResult(Result):
         """The model's part of result.json.
 
         Returns:
-            The largest `error` and `steps` of any target, the number of `weights`, `constructed`,
-            the `targets`, any `sizes`, and for a variable grid its `structure`.
+            The largest `error` of any target and size, the most `steps`, the number of `weights`,
+            `constructed`, the `targets`, any `sizes`, and for a variable grid its `structure`.
         """
         details: dict[str, object] = {
             "error": float(self.verdict.errors.max()),
@@ -195,6 +195,8 @@ class CellularResult(Result):
             "targets": [vars(target) for target in self.targets],
         }
         if isinstance(self.verdict, RangeVerdict):
+            verdicts = self.verdict.by_side.values()
+            details["error"] = max(float(each.errors.max()) for each in verdicts)
             details["sizes"] = [
                 {
                     "side": side,
@@ -227,9 +229,10 @@ class CellularResult(Result):
         """
         problem = self.verdict.problem
         width = problem.automaton.config.width
+        elsewhere = "at every size" if problem.sizes else "after a long wait"
         lines = []
         for j, target in enumerate(self.targets):
-            lines.append(_describe_target(target, problem.limits[j]))
+            lines.append(_describe_target(target, problem.limits[j], elsewhere))
             if target.solved and target.worst_pixel > PIXEL_LIMIT:
                 misses = describe_misses(self.verdict.pixel_errors[j], width)
                 lines.append(f"{target.name} is solved, but {misses}")
@@ -243,7 +246,7 @@ class CellularResult(Result):
             lines += self._grid_findings(grid)
         lines.append(f"network: {describe_network(problem.automaton)}")
         if self.constructed:
-            lines += scaffold_note("were")
+            lines += scaffold_note("were", self.plan.stages)
         elif self.genome.any():
             lines.append(_UNAIDED[self.provenance])
         if self.front:
@@ -273,12 +276,12 @@ class CellularResult(Result):
         worst = min(by_side, key=lambda side: by_side[side].psnr.min())
         lowest = f"lowest {by_side[worst].psnr.min():.1f} dB, at {worst}"
         lines = [f"sizes {min(by_side)} to {max(by_side)}: {lowest}"]
-        unsolved = [str(side) for side, each in by_side.items() if not each.solved.all()]
-        inexact = [str(side) for side, each in by_side.items() if not each.reproduced.all()]
+        unsolved = [side for side, each in by_side.items() if not each.solved.all()]
+        inexact = [side for side, each in by_side.items() if not each.reproduced.all()]
         if unsolved:
-            return [*lines, f"not solved at {', '.join(unsolved)}"]
+            return [*lines, f"not solved at {_as_ranges(unsolved)}"]
         if inexact:
-            return [*lines, f"solved at every size, but not reproduced at {', '.join(inexact)}"]
+            return [*lines, f"solved at every size, but not reproduced at {_as_ranges(inexact)}"]
         return [*lines, "reproduced at every size"]
 
     def draw(self) -> Image.Image:
@@ -338,8 +341,10 @@ def describe_network(automaton: Automaton) -> str:
     return f"{config.controller}, {sizes}, {automaton.controller.size:,} weights"
 
 
-def scaffold_note(tense: str) -> list[str]:
+def scaffold_note(tense: str, stages: str | None) -> list[str]:
     """Lines that say which weights were not searched for. `tense` is "are" or "were"."""
+    if stages != "scaffold":
+        return ["The genome stems from an initial one, some of whose weights were constructed."]
     return [
         f"The weights of the chemical outputs and of one hidden neuron per chemical {tense}",
         "constructed: they lay down ramps that tell a cell where it is.",
@@ -347,9 +352,20 @@ def scaffold_note(tense: str) -> list[str]:
     ]
 
 
-def _describe_target(target: TargetResult, limit: float) -> str:
+def _as_ranges(numbers: list[int]) -> str:
+    """Rising numbers as text, such as "3, 5 to 8"."""
+    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _describe_target(target: TargetResult, limit: float, elsewhere: str) -> str:
+    """`elsewhere` says where else a picture that is within its limit can fail."""
     error = describe_error(target.error, target.psnr, limit)
     if not target.settled:
         return f"{target.name}: {error}, does not settle"
     line = f"{target.name}: {error}, settles in {target.steps} steps"
-    return f"{line}, {_REPAIRS[target.repairs]}" if target.solved else f"{line}, not solved"
+    if target.solved:
+        return f"{line}, {_REPAIRS[target.repairs]}"
+    if target.error <= limit < target.noisy_error:
+        return f"{line}, but not solved under noise"
+    return f"{line}, but not solved {elsewhere}" if target.error <= limit else f"{line}, not solved"

@@ -132,6 +132,11 @@ class GradientSchedule(Schedule):
             if stalled.exhausted_by(attempt.score):
                 break
 
+    def zero_outcome(self) -> Outcome:
+        outcome = super().zero_outcome()
+        outcome.provenance = "learnt"  # so that it is not counted among evolution's results
+        return outcome
+
     def refine(self) -> None:
         """A subclass's chance to improve on the best genome between restarts."""
 

@@ -102,7 +102,7 @@ class CellularTraining(Training):
             f"network: {network}",
         ]
         if plan.stages == "scaffold":
-            lines += scaffold_note("are")
+            lines += scaffold_note("are", plan.stages)
             is_default = self.task.settings[Plan].stages is None and not self.task.initial
             if is_default:
                 lines.append(
