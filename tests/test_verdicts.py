@@ -145,7 +145,21 @@ def test_robustness_counts_the_steps_of_the_whole_embryo():
     quick = embryo.robustness(body, 3)
     with mock.patch.object(robustness, "trials_of", Trials):
         plain = embryo.robustness(body, 3)
-    np.testing.assert_allclose(np.vstack(quick[1:]), np.vstack(plain[1:]), atol=1e-9)
+    np.testing.assert_allclose(quick.noise + quick.wipes, plain.noise + plain.wipes, atol=1e-9)
+
+
+@pytest.mark.parametrize("settings", [{"noise": 0.01}, {"update_rate": 0.25}])
+def test_a_scaffolds_noisy_steps_do_as_much_harm_as_the_plain_replays(settings):
+    problem = blank_problem(CellularConfig(width=40, height=40, **settings))
+    readouts = ReadoutFitness(problem, grown_scaffold(problem)).readouts
+    genome = readouts.genome(np.random.default_rng(0).normal(0, 0.5, readouts.size))
+    plain = Trials(problem, genome)
+
+    def harm(trials):
+        replays = [trials.after_steps(150, seed=2 * seed) for seed in range(20)]
+        return np.square(replays - plain.grown.values).mean((0, 1, 2, 4))
+
+    np.testing.assert_allclose(harm(trials_of(problem, genome)), harm(plain), rtol=0.2)
 
 
 @pytest.mark.parametrize(

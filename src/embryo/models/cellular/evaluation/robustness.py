@@ -14,8 +14,8 @@ import numpy as np
 from embryo import fitness
 from embryo.models.cellular.development.embryo import Embryo
 from embryo.models.cellular.evaluation.problem import Problem
+from embryo.models.cellular.evaluation.trials import Trials as GenomeTrials
 from embryo.models.cellular.evaluation.trials import trials_of
-from embryo.models.cellular.kernels.development import StoppingRule
 from embryo.settings.values import Entry, Seed, Trials, convert
 from embryo.viewer.robustness import Dose, Robustness
 from embryo.workers import Workers, available_cores
@@ -103,18 +103,20 @@ class _Sweep:
         problem = self._problem
         automaton = problem.automaton.with_noise(noise, update_rate)
         is_fixed = automaton.config.monitor == "fixed"
-        rule = StoppingRule.exactly(self._steps if is_fixed else round(self._steps / update_rate))
+        steps = self._steps if is_fixed else round(self._steps / update_rate)
         seeds = self._rng.integers(1 << 32, size=self.count).tolist()
         errors = np.empty((self.count, len(self._pictures)))
-        # A development has one seed for all its embryos, so each thread has its own problem.
-        own = [
-            replace(problem, automaton=automaton, workers=Workers())
-            for _ in range(problem.workers.count)
-        ]
+
+        def new_trials() -> GenomeTrials:
+            alone = replace(problem, automaton=automaton, workers=Workers(), memo={})
+            return trials_of(alone, self._genome)
+
+        # A development has one seed for all its embryos, so each thread has its own trials.
+        own = [new_trials() for _ in range(problem.workers.count)]
 
         def work(worker: int, trial: int) -> None:
-            growth = own[worker].grow(self._genome[None], np.float64, None, rule, seeds[trial])
-            errors[trial] = fitness.colour_error(self._pictures, self._pictures_of(growth.values))
+            values = own[worker].after_steps(steps, seed=seeds[trial])
+            errors[trial] = fitness.colour_error(self._pictures, self._pictures_of(values))
 
         problem.workers.run(work, self.count, alone=not automaton.network)
         share = float(np.mean(errors <= self._limits))
@@ -135,14 +137,12 @@ class _Sweep:
 
     def _disturbances(self, values: np.ndarray, intact: np.ndarray) -> list[float]:
         """Each healing embryo's largest colour error in its `intact` pixels (trial, pixel)."""
-        genomes = np.tile(self._genome, (len(values), 1))
         mask = intact[:, None, None]
         largest = (np.maximum(self._pictures, 1 - self._pictures) ** 2 * mask).sum((-2, -1))
         worst = np.zeros(largest.shape)
         looks = np.unique(np.geomspace(1, self._steps, _LOOKS).round().astype(int))
         for steps in np.diff(looks, prepend=0).tolist():
-            rule = StoppingRule.exactly(steps)
-            values = self._problem.grow(genomes, np.float64, values, rule).values
+            values = self._replay.after_steps(steps, values)
             squares = (self._pictures_of(values) - self._pictures) ** 2 * mask
             worst = np.maximum(worst, squares.sum((-2, -1)) / largest)
         return worst.ravel().tolist()

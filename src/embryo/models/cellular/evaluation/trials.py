@@ -32,6 +32,7 @@ _DOSES = 12  # of noise with σ = 1; several, as a fragile genome can survive on
 # A scaffold's ramps wash out any damage alike, so it needs fewer trials.
 _SCAFFOLD_WIPES = 1
 _SCAFFOLD_DOSES = 3
+_NOISY_OWN_STEPS = 64  # of the whole network: enough for every cell to update at a rate of 0.25
 
 # How many times looser than the monitor a head start's rule is. The first slack saves the most
 # steps. The second ends the head start sooner, and is tried if `_finish` rejects the first.
@@ -84,6 +85,15 @@ class Trials:
     def regrow(self, starts: np.ndarray) -> Growth:
         """Develop under the monitor, from values (trial, target, variable, cell)."""
         return self._grow(starts)
+
+    def after_steps(
+        self, steps: int, starts: np.ndarray | None = None, seed: int | None = None
+    ) -> np.ndarray:
+        """The values so many steps after these, or after the start. A `seed` makes them noisy."""
+        starts = self._start if starts is None else starts
+        genomes = np.tile(self.genome, (len(starts), 1))
+        rule = StoppingRule.exactly(steps)
+        return self.problem.grow(genomes, np.float64, starts, rule, seed).values
 
     @property
     def cost(self) -> float:
@@ -176,6 +186,17 @@ class _ScaffoldTrials(Trials):
             if growth := self._finish(self._core.head_start(starts[:, :, self._states :], slack)):
                 return growth
         return self._grow(starts)
+
+    def after_steps(
+        self, steps: int, starts: np.ndarray | None = None, seed: int | None = None
+    ) -> np.ndarray:
+        own_steps = 1 if seed is None else _NOISY_OWN_STEPS
+        if steps <= own_steps:
+            return super().after_steps(steps, starts, seed)
+        chemicals = None if starts is None else starts[:, :, self._states :]
+        chemicals = self._core.after_steps(steps - own_steps, chemicals, seed)
+        next_seed = None if seed is None else seed + 1
+        return super().after_steps(own_steps, self._with_states(chemicals), next_seed)
 
     @property
     def cost(self) -> float:
