@@ -14,7 +14,6 @@ import numpy as np
 from embryo import fitness
 from embryo.models.cellular.development.embryo import Embryo
 from embryo.models.cellular.evaluation.problem import Problem
-from embryo.models.cellular.evaluation.trials import Trials as GenomeTrials
 from embryo.models.cellular.evaluation.trials import trials_of
 from embryo.settings.values import Entry, Seed, Trials, convert
 from embryo.viewer.robustness import Dose, Robustness
@@ -106,13 +105,12 @@ class _Sweep:
         steps = self._steps if is_fixed else round(self._steps / update_rate)
         seeds = self._rng.integers(1 << 32, size=self.count).tolist()
         errors = np.empty((self.count, len(self._pictures)))
-
-        def new_trials() -> GenomeTrials:
-            alone = replace(problem, automaton=automaton, workers=Workers(), memo={})
-            return trials_of(alone, self._genome)
-
         # A development has one seed for all its embryos, so each thread has its own trials.
-        own = [new_trials() for _ in range(problem.workers.count)]
+        problems = (
+            replace(problem, automaton=automaton, workers=Workers(), memo={})
+            for _ in range(problem.workers.count)
+        )
+        own = [trials_of(each, self._genome) for each in problems]
 
         def work(worker: int, trial: int) -> None:
             values = own[worker].after_steps(steps, seed=seeds[trial])

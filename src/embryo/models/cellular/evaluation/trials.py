@@ -72,7 +72,7 @@ class Trials:
         """The embryos as a replay shows them, under the config's `noise` and `update_rate`."""
         if not self.problem.automaton.config.noisy:
             return self.grown
-        return self.problem.grow(self.genome[None], np.float64, self._start, seed=0)
+        return self._grow(self._start, seed=0)
 
     def after_wipes(self) -> Iterator[np.ndarray]:
         """The values regrown after the wipe of one part after another."""
@@ -91,9 +91,7 @@ class Trials:
     ) -> np.ndarray:
         """The values so many steps after these, or after the start. A `seed` makes them noisy."""
         starts = self._start if starts is None else starts
-        genomes = np.tile(self.genome, (len(starts), 1))
-        rule = StoppingRule.exactly(steps)
-        return self.problem.grow(genomes, np.float64, starts, rule, seed).values
+        return self._grow(starts, StoppingRule.exactly(steps), seed).values
 
     @property
     def cost(self) -> float:
@@ -121,9 +119,11 @@ class Trials:
     def _healed(self, starts: np.ndarray) -> np.ndarray:
         return self._grow(starts).values
 
-    def _grow(self, starts: np.ndarray, rule: StoppingRule | None = None) -> Growth:
+    def _grow(
+        self, starts: np.ndarray, rule: StoppingRule | None = None, seed: int | None = None
+    ) -> Growth:
         genomes = np.tile(self.genome, (len(starts), 1))
-        return self.problem.grow(genomes, np.float64, starts, rule)
+        return self.problem.grow(genomes, np.float64, starts, rule, seed)
 
 
 class _CoreTrials(Trials):
