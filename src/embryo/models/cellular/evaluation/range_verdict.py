@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,9 +10,6 @@ from embryo import fitness
 from embryo.models.cellular.evaluation.problem import Problem
 from embryo.models.cellular.evaluation.verdict import Verdict
 from embryo.workers import Workers
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 class RangeVerdict(Verdict):
